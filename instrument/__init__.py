@@ -1,0 +1,1 @@
+"""Flexor: muscle and motion gestures become sound and MIDI."""

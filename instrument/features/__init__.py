@@ -1,0 +1,1 @@
+"""The sample clock, and what models read from it."""

@@ -1,0 +1,1 @@
+"""Finding examples in takes, and the three model families."""

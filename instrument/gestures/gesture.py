@@ -1,0 +1,29 @@
+"""What the three model families have in common."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+from numpy.typing import NDArray
+
+from instrument.features.clock import Window
+from instrument.takes.take import Layout, Take
+
+Lesson: TypeAlias = Mapping[str, Sequence[Take]]  # by label
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+Decision: TypeAlias = tuple[str, float]  # label, value
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """All that a gesture learned, as plain data that can be cached and sent to the engine process."""
+
+    labels: tuple[str, ...]  # those it can report, besides rest
+    layout: Layout  # of the takes it learned from
+    arrays: Arrays
+    remarks: tuple[str, ...] = ()
+
+
+class Gesture(Protocol):
+    def step(self, window: Window) -> Sequence[Decision]:
+        """What this step decides, if anything. It looks at nothing later than the window."""

@@ -1,0 +1,1 @@
+"""Where the core's actions go besides sound: MIDI, OSC and files."""

@@ -1,0 +1,1 @@
+"""The preset schema, with its error messages."""

@@ -1,0 +1,1 @@
+"""The pyo server, patch loading and the master bus."""

@@ -1,0 +1,1 @@
+"""Reading and writing takes, and the profiles that hold them."""

@@ -1,0 +1,163 @@
+"""Takes on disk, in the layout of Myo Data Capture: `STREAM-ID.csv`, and Flexor's own `note-ID.json` beside them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from instrument.errors import FlexorError
+from instrument.takes.table import read_table
+from instrument.takes.take import (
+    EMG,
+    IMU_COLUMNS,
+    MYO_EMG_RATE,
+    MYO_IMU_RATE,
+    STREAMS,
+    Array,
+    Layout,
+    Stream,
+    Take,
+    on_sample_clock,
+)
+
+TakeFiles: TypeAlias = Mapping[str, Path]  # by stream, or NOTE
+
+NOTE = "note"
+MAX_CHANNELS, MAX_RATE = 64, 4000.0
+MAX_VALUE = 1e6
+MICROSECONDS = 1e6
+_FILE_NAME = re.compile(rf"({'|'.join(STREAMS)})-(.+)\.csv|({NOTE})-(.+)\.json", re.IGNORECASE)
+
+
+class TakeNote(BaseModel):
+    """What a take's CSV files cannot say. Without a note, a take is a Myo's."""
+
+    format: Literal[1] = 1
+    emg_rate: float = Field(MYO_EMG_RATE, ge=10, le=MAX_RATE)
+    imu_rate: float = Field(MYO_IMU_RATE, ge=10, le=MAX_RATE)
+    simulated: bool = False
+
+    def rate(self, stream: str) -> float:
+        return self.emg_rate if stream == EMG else self.imu_rate
+
+
+def takes_in(folder: Path) -> dict[str, TakeFiles]:
+    """The files of each take in a folder, by its ID."""
+    takes: dict[str, dict[str, Path]] = {}
+    for path in sorted(folder.iterdir()):
+        if named := _FILE_NAME.fullmatch(path.name):
+            kind, take_id = filter(None, named.groups())
+            takes.setdefault(take_id.lower(), {})[kind.lower()] = path
+    return {take_id: files for take_id, files in takes.items() if files.keys() - {NOTE}}
+
+
+def files_of(path: Path) -> TakeFiles:
+    """Naming one file names the take."""
+    if not path.is_file():
+        raise FlexorError(f"There is no take at {path}. Name one of a take's files, such as emg-1.csv.")
+    for files in takes_in(path.parent).values():
+        if any(path.samefile(file) for file in files.values()):
+            return files
+    names = ", ".join(f"{stream}-ID.csv" for stream in STREAMS)
+    raise FlexorError(f"The name of {path} does not say what it holds. Rename it as one of {names}.")
+
+
+def read_take(path: Path | str) -> Take:
+    """Read the take to which a file belongs."""
+    return read_files(files_of(Path(path)))
+
+
+def read_files(files: TakeFiles) -> Take:
+    note = _read_note(files[NOTE]) if NOTE in files else TakeNote()
+    tables = {name: read_table(files[name], "timestamp", partial(_columns, name)) for name in STREAMS if name in files}
+    remarks = [remark for table in tables.values() for remark in table.remarks]
+    stamped = {name: Stream(rows[:, 0] / MICROSECONDS, rows[:, 1:]) for name, (rows, _) in tables.items() if len(rows)}
+    if not stamped:
+        raise FlexorError(f"The take {files[next(iter(tables))]} is empty. Record it again, or delete it.")
+    clock = next(iter(stamped))
+    layout = Layout(clock, note.rate(clock), stamped[EMG].values.shape[1] if clock == EMG else 0)
+    if layout.channels > MAX_CHANNELS:
+        raise FlexorError(f"{files[EMG]} has {layout.channels} channels, over the limit of {MAX_CHANNELS}.")
+    if absurd := [name for name, stream in stamped.items() if np.abs(stream.values).max() > MAX_VALUE]:
+        raise FlexorError(f"{files[absurd[0]]} has values beyond {MAX_VALUE:g}, which no sensor gives. Correct them.")
+    rounded = [name for name, stream in stamped.items() if _is_rounded(stream.seconds, note.rate(name))]
+    # A capture's streams start up to 170 ms apart, but they stop together.
+    end = max((stream.seconds[-1] for name, stream in stamped.items() if name not in rounded), default=0.0)
+    for name in rounded:
+        values = stamped[name].values
+        stamped[name] = Stream(end - np.arange(len(values))[::-1] / note.rate(name), values)
+        remarks.append(
+            f"{files[name]}: the timestamps are rounded, so its clock was rebuilt at {note.rate(name):g} Hz."
+        )
+    if NOTE not in files:
+        _check_rate(files[clock], stamped[clock].seconds, layout)
+    return on_sample_clock(str(files[clock]), layout, stamped, remarks)
+
+
+def write_take(take: Take, folder: Path, take_id: str, *, simulated: bool = False) -> Path:
+    """Returns a file that names the take. An existing take is never overwritten."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if take_id.lower() in takes_in(folder):
+        raise FlexorError(f"{folder} already has a take {take_id!r}. Choose another ID.")
+    rate = {"emg_rate" if take.layout.channels else "imu_rate": take.layout.rate}
+    note = TakeNote.model_validate({"simulated": simulated, **rate})
+    (folder / f"{NOTE}-{take_id}.json").write_text(note.model_dump_json(indent=2))
+    for name, (seconds, values) in take.streams.items():
+        np.savetxt(
+            folder / f"{name}-{take_id}.csv",
+            np.column_stack([np.round(seconds * MICROSECONDS), values]),
+            fmt=["%d"] + ["%.9g"] * values.shape[1],
+            delimiter=",",
+            header=header(name, values.shape[1]),
+            comments="",
+        )
+    return folder / f"{take.layout.clock}-{take_id}.csv"
+
+
+def header(stream: str, columns: int) -> str:
+    return ",".join(["timestamp", *(IMU_COLUMNS.get(stream) or _channel_names(columns))])
+
+
+def _channel_names(count: int) -> list[str]:
+    return [f"{EMG}{number}" for number in range(1, count + 1)]
+
+
+def _columns(stream: str, names: Sequence[str]) -> Sequence[str]:
+    return IMU_COLUMNS.get(stream) or _channel_names(sum(bool(re.fullmatch(r"emg\d+", name)) for name in names) or 1)
+
+
+def _read_note(path: Path) -> TakeNote:
+    try:
+        return TakeNote.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["loc"] == ("format",):
+            raise FlexorError(f"{path} comes from a newer Flexor. Upgrade Flexor to open it.") from None
+        where = "".join(f"{key}: " for key in problem["loc"])
+        raise FlexorError(
+            f"{path}: {where}{problem['msg']}. Correct it, or delete it if the take is a Myo's."
+        ) from None
+
+
+def _is_rounded(seconds: Array, rate: float) -> bool:
+    """Spreadsheets keep six digits of a timestamp. Bursts share timestamps too, but for a fraction of a second."""
+    return len(seconds) / len(np.unique(seconds)) > rate / 4
+
+
+def _check_rate(path: Path, seconds: Array, layout: Layout) -> None:
+    """Short takes pass, because a few bursts say little about a rate."""
+    if len(seconds) < layout.rate:
+        return
+    stride = layout.rows(0.5)
+    # The median ignores dropouts.
+    measured = stride / max(float(np.median(seconds[stride:] - seconds[:-stride])), 1e-9)
+    if not 0.85 < measured / layout.rate < 1.15:
+        key = "emg_rate" if layout.channels else "imu_rate"
+        raise FlexorError(
+            f"{path}: its timestamps, read as microseconds, give {measured:.4g} Hz where a Myo gives {layout.rate:g}. "
+            f'State the true rate beside it in {NOTE}-{path.stem.partition("-")[2]}.json, as {{"{key}": RATE}}.'
+        )

@@ -1,0 +1,89 @@
+"""A recording in memory: streams of readings on one sample clock."""
+
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.floating]
+
+EMG, ACCELEROMETER, GYRO, ORIENTATION = "emg", "accelerometer", "gyro", "orientation"
+# Units: g, degrees a second, and a unit quaternion. EMG is in the Myo's counts, where full scale is 128.
+IMU_COLUMNS = {ORIENTATION: ("x", "y", "z", "w"), ACCELEROMETER: ("x", "y", "z"), GYRO: ("x", "y", "z")}
+STREAMS = (EMG, *IMU_COLUMNS)  # the first that a take has is its clock
+FULL_SCALE = 128.0
+MYO_CHANNELS, MYO_EMG_RATE, MYO_IMU_RATE = 8, 200.0, 50.0
+STEP_RATE = 100.0
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The stream that is the clock, and its shape. The default is a Myo."""
+
+    clock: str = EMG
+    rate: float = MYO_EMG_RATE
+    channels: int = MYO_CHANNELS  # of EMG; 0 without it
+
+    @property
+    def step_rate(self) -> float:
+        """A step every 10 ms, or with every row where rows are rarer."""
+        return min(self.rate, STEP_RATE)
+
+    def rows(self, seconds: float) -> int:
+        return max(1, round(seconds * self.rate))
+
+    def steps(self, seconds: float) -> int:
+        return max(1, round(seconds * self.step_rate))
+
+    def __str__(self) -> str:
+        what = f"{self.channels} EMG channels" if self.channels else f"{self.clock} without EMG"
+        return f"{what} at {self.rate:g} Hz"
+
+
+class Sample(NamedTuple):
+    seconds: float
+    stream: str
+    values: Sequence[float]
+
+
+class Stream(NamedTuple):
+    seconds: Array  # (rows,), on the sample clock
+    values: Array  # (rows, columns)
+
+
+@dataclass(frozen=True)
+class Take:
+    name: str
+    layout: Layout
+    streams: Mapping[str, Stream]
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def seconds(self) -> float:
+        return len(self.streams[self.layout.clock].seconds) / self.layout.rate
+
+    def samples(self) -> Iterator[Sample]:
+        """Every reading in order of arrival. The clock's row comes last among those that share a time."""
+        order = sorted(self.streams, key=lambda name: name == self.layout.clock)
+        rows = (
+            map(Sample, self.streams[name].seconds.tolist(), repeat(name), self.streams[name].values) for name in order
+        )
+        return heapq.merge(*rows, key=lambda sample: sample.seconds)
+
+
+def on_sample_clock(name: str, layout: Layout, arrivals: Mapping[str, Stream], remarks: Sequence[str] = ()) -> Take:
+    """Rebuild the sample clock from arrival times, which are bursty and drift against the nominal rate.
+
+    Row n of the clock's stream lies at n / rate. Every other reading takes the time of the first such row that
+    arrived with or after it, so a take replays in the order in which it was heard.
+    """
+    ticks = np.maximum.accumulate(arrivals[layout.clock].seconds)
+    streams = {}
+    for stream, (arrived, values) in arrivals.items():
+        rows = np.arange(len(ticks)) if stream == layout.clock else ticks.searchsorted(np.maximum.accumulate(arrived))
+        streams[stream] = Stream(rows / layout.rate, values)
+    return Take(name, layout, streams, tuple(remarks))
