@@ -1,12 +1,23 @@
 """A gesture's section of a preset."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, StringConstraints, ValidationInfo, field_validator
 
-from instrument.labels import FINGERS
+from instrument.features.inputs import INPUTS
+from instrument.gestures.models import MODELS, names_in
+from instrument.gestures.models.model import Options
+from instrument.labels import FINGERS, REST, SILENT
 
+LIFT = "lift"
 Label = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=64)]
+
+if TYPE_CHECKING:
+    ClassifierName = ContinuousName = InputName = str
+else:
+    ClassifierName, ContinuousName = Literal[names_in("classifier")], Literal[names_in("continuous")]
+    InputName = Literal[tuple(INPUTS)]
 
 
 class Section(BaseModel):
@@ -17,3 +28,51 @@ class DtwSettings(Section):
     model: Literal["dtw"]
     labels: tuple[Label, ...] = Field(FINGERS, min_length=1, max_length=32)
     imu: bool = True
+
+
+class HeldSettings(Section):
+    """What classifiers and continuous gestures share. Both learn from held poses."""
+
+    model: str
+    input: InputName = "emg"
+    examples: Literal["onset", "static"] = "onset"
+    options: SerializeAsAny[Options] = Field(default_factory=dict, validate_default=True)
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _of_the_model(cls, options: Any, info: ValidationInfo) -> Options:
+        if "model" not in info.data:  # it has an error of its own
+            return Options()
+        return MODELS[info.data["model"]].options.model_validate(options)
+
+    @property
+    def stream(self) -> str:
+        return INPUTS[self.input].stream
+
+
+class ClassifierSettings(HeldSettings):
+    model: ClassifierName
+    labels: tuple[Label, ...] | None = Field(None, min_length=1, max_length=32)
+
+    def wanted(self, available: Sequence[str]) -> list[str]:
+        """Poses that are not listed teach it what to ignore, except a lift, during which the hand may do anything."""
+        return [label for label in available if self.labels is None or label in self.labels or label != LIFT]
+
+    def reported(self, available: Sequence[str]) -> list[str]:
+        return [label for label in dict.fromkeys(self.labels or available) if label not in SILENT]
+
+
+class ContinuousSettings(HeldSettings):
+    model: ContinuousName
+    targets: dict[Label, Annotated[float, Field(ge=-1e6, le=1e6)]] = Field({REST: 0.0, LIFT: 1.0}, max_length=32)
+
+    @field_validator("targets")
+    @classmethod
+    def _with_a_range(cls, targets: dict[str, float]) -> dict[str, float]:
+        if len(set(targets.values())) < 2:
+            raise ValueError("needs two labels with different values, such as { rest = 0, lift = 1 }")
+        return targets
+
+    def wanted(self, available: Sequence[str]) -> list[str]:
+        """Rest is among them even without a target, because it shows where each hold begins."""
+        return [label for label in available if label in self.targets or label == REST]

@@ -1,0 +1,34 @@
+"""Features of muscle activity. Each reads EMG of shape (..., rows, channels), with the newest row last."""
+
+import numpy as np
+
+from instrument.takes.take import FULL_SCALE, Array, Layout
+
+NOISE_COUNTS = 0.5  # below the noise of a resting arm; it keeps the logarithm of a dead channel finite
+GATE_SECONDS, GATE_LEVEL = 0.1, 2.0
+
+
+def mean_absolute(emg: Array, rows: int) -> Array:
+    """The MAV of each channel's last rows, in counts."""
+    return np.abs(emg[..., -rows:, :]).mean(-2)
+
+
+def log_envelope(emg: Array, rows: int) -> Array:
+    return np.log(mean_absolute(emg, rows) + NOISE_COUNTS)
+
+
+class GatedMav:
+    """The paper's feature, from 0 to 100: each channel's mean since its gate opened, and 0 while that is closed."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._gate_rows, self._step_rows = layout.rows(GATE_SECONDS), layout.rows(1 / layout.step_rate)
+        self._sums, self._steps = np.zeros((2, layout.channels), np.float32)
+
+    def __call__(self, emg: Array) -> Array:
+        """Leading axes are steps, in order."""
+        if emg.ndim > 2:
+            return np.array([self(step) for step in emg], np.float32).reshape(*emg.shape[:-2], emg.shape[-1])
+        is_open = mean_absolute(emg, self._gate_rows) >= GATE_LEVEL * FULL_SCALE / 100
+        self._sums = (self._sums + mean_absolute(emg, self._step_rows)) * is_open
+        self._steps = (self._steps + 1) * is_open
+        return self._sums / np.maximum(self._steps, 1) * (100 / FULL_SCALE)

@@ -1,0 +1,50 @@
+"""What every model has: a scikit-learn estimator that learns, and a form in plain arrays that plays."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from instrument.gestures.gesture import Arrays
+from instrument.takes.take import Array
+
+SEED = 0
+Family: TypeAlias = Literal["continuous", "classifier"]
+# From one row of features to one value (continuous), or to a share from 0 to 1 for each class (classifier).
+Predictor: TypeAlias = Callable[[Array], Array]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Model:
+    family: Family
+    options: type[Options]
+    estimator: Callable[[Any], Any]  # from options to an unfitted estimator; it alone imports scikit-learn
+    export: Callable[[Any], Arrays]  # from a fitted estimator
+    predictor: Callable[[Arrays], Predictor]
+
+    def fit(self, options: Options, rows: Array, answers: NDArray[Any]) -> Any:
+        """The fitted estimator. A classifier's answers count from 0."""
+        estimator = self.estimator(options)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # on convergence and collinearity, which a player cannot act on
+            return estimator.fit(rows, answers)
+
+
+def softmax(logits: Array) -> Array:
+    odds = np.exp(logits - logits.max(-1, keepdims=True))
+    return odds / odds.sum(-1, keepdims=True)
+
+
+def logit_for_each_class(weights: Array, biases: Array) -> tuple[Array, Array]:
+    """With two classes scikit-learn keeps only the second's logit. The first's is zero."""
+    if len(biases) > 1:
+        return weights, biases
+    return np.pad(weights, ((0, 0), (1, 0))), np.pad(biases, (1, 0))

@@ -1,0 +1,71 @@
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from instrument.gestures.models import MODELS, names_in
+from instrument.gestures.models.networks import export_network, network_probabilities
+
+VARIANTS = [
+    ("knn", {"k": 5}),
+    ("adaboost", {"base": "stump", "rounds": 20}),
+    ("svm", {"kernel": "poly", "degree": 3}),
+    ("svm", {"kernel": "poly", "lower_order": False}),
+    ("svm", {"kernel": "rbf", "gamma": 0.3}),
+    ("mlp", {"layers": 2, "nodes": 8}),
+]
+
+
+def overlapping(classes, seed):
+    random = np.random.default_rng(seed)
+    answers = np.arange(200) % classes
+    return (random.normal(size=(200, 6)) + 1.5 * np.eye(6)[answers]).astype(np.float32), answers
+
+
+def fit_and_store(name, options, rows, answers):
+    """The estimator, and its predictor after a round trip through a file without pickles."""
+    model, file = MODELS[name], io.BytesIO()
+    estimator = model.fit(model.options(**options), rows, answers)
+    np.savez(file, **model.export(estimator))
+    file.seek(0)
+    return estimator, model.predictor(dict(np.load(file, allow_pickle=False)))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize(("name", "options"), [(name, {}) for name in names_in("classifier")] + VARIANTS)
+def test_a_classifier_equals_scikit_learn(name, options, classes):
+    estimator, predict = fit_and_store(name, options, *overlapping(classes, 0))
+    unseen, _ = overlapping(classes, 1)
+    shares = np.array([predict(row) for row in unseen])
+    assert shares.argmax(1).tolist() == estimator.predict(unseen).tolist()
+    assert shares.min() >= 0 and shares.max() <= 1 + 1e-6
+    if name not in ("svm", "adaboost"):  # whose shares are votes
+        np.testing.assert_allclose(shares, estimator.predict_proba(unseen), atol=1e-4)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [(name, {}) for name in names_in("continuous")] + [("nn", {"layers": 3, "nodes": 4}), ("pr", {"degree": 4})],
+)
+def test_a_continuous_model_equals_scikit_learn(name, options):
+    rows, answers = overlapping(3, 0)
+    estimator, predict = fit_and_store(name, options, rows, answers / 2)
+    unseen, _ = overlapping(3, 1)
+    np.testing.assert_allclose([predict(row).item() for row in unseen], estimator.predict(unseen), atol=1e-4)
+
+
+def test_a_network_runs_a_batch_in_float32():
+    rows, answers = overlapping(3, 0)
+    estimator, _ = fit_and_store("mlp", {}, rows, answers)
+    shares = network_probabilities(export_network(estimator))(rows)
+    assert shares.dtype == np.float32
+    np.testing.assert_allclose(shares, estimator.predict_proba(rows), atol=1e-5)
+
+
+def test_playing_needs_no_heavy_import():
+    code = "import sys, instrument.gestures.settings; sys.exit(bool({'sklearn', 'scipy'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
