@@ -1,0 +1,52 @@
+"""The simulated player teaches a profile."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+
+from instrument.labels import FINGERS, REST
+from instrument.simulator.moves import FIST, LIFT, SPREAD, Move
+from instrument.simulator.player import Player
+from instrument.takes.files import write_take
+from instrument.takes.take import Take
+
+LABELS = (REST, *FINGERS, SPREAD, FIST, LIFT)
+LONG_SECONDS = 15.0  # of rest, or of one finger's taps
+REPEATS, REST_SECONDS, HOLD_SECONDS = 3, 1.5, 3.0
+
+
+def lesson(folder: Path, player: Player, labels: Iterable[str] = LABELS) -> Path:
+    """Write a profile into the folder, and return the folder. Any move's label can be taught, such as `other`."""
+    for label in labels:
+        for number, take in enumerate(lesson_takes(player, label), 1):
+            write_take(take, folder / label, str(number), simulated=True)
+    return folder
+
+
+def lesson_takes(player: Player, label: str) -> list[Take]:
+    """One take of rest or of a finger's taps; for anything else, a few takes of rest, onset and hold."""
+    random = np.random.default_rng([player.noise, crc32(label.encode())])
+
+    def perform(moves: list[Move], seconds: float) -> Take:
+        # Fresh noise, so that nothing played later repeats a lesson.
+        return replace(player, noise=int(random.integers(2**62))).perform(moves, seconds)
+
+    if label == REST:
+        return [perform([], LONG_SECONDS)]
+    if label in FINGERS:
+        return [perform(taps(label, LONG_SECONDS, random), LONG_SECONDS)]
+    seconds, spread = REST_SECONDS + HOLD_SECONDS, 0.05 if label == LIFT else 0.2
+    efforts = np.linspace(1 - spread, 1 + spread, REPEATS).tolist()
+    return [perform([Move(REST_SECONDS, label, seconds, effort)], seconds) for effort in efforts]
+
+
+def taps(finger: str, seconds: float, random: np.random.Generator) -> list[Move]:
+    """About two a second, at an uneven pulse and with varied effort."""
+    moves, landing = [], 0.6
+    while landing < seconds - 0.4:
+        moves.append(Move(landing, finger, length=random.uniform(0.06, 0.14), effort=random.uniform(0.7, 1.3)))
+        landing += random.uniform(0.36, 0.64)
+    return moves

@@ -1,0 +1,131 @@
+"""What the simulated player can do, and how each move unfolds in time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from instrument.errors import FlexorError
+from instrument.labels import FINGERS, OTHER
+from instrument.takes.take import Array
+
+SPREAD, FIST, LIFT = "spread", "fist", "lift"
+FLEXION, EXTENSION, SHAKE = "flexion", "extension", "shake"  # of the wrist; no lesson teaches these
+LEAD_SECONDS = 0.2  # a finger's muscles start this long before it lands
+RISE_SECONDS = 0.6  # of the arm
+MAX_EFFORT, MAX_SLOW = 3.0, 10.0
+
+
+@dataclass(frozen=True)
+class Move:
+    """A finger lands at `seconds`; any other move begins then. It is let go `length` seconds later."""
+
+    seconds: float
+    label: str
+    length: float = 0.08
+    effort: float = 1.0  # 0.6 is soft and 1.4 is hard; for a lift, the height
+    slow: float = 1.0  # how many times longer than usual the movement takes
+
+    def __post_init__(self) -> None:
+        if self.label not in SHAPES:
+            raise FlexorError(f"The simulator has no move {self.label!r}. Choose from {', '.join(SHAPES)}.")
+        if not (np.isfinite(self.seconds + self.length) and self.length >= 0):
+            raise FlexorError(f"{self} needs a finite time and a length of 0 seconds or more.")
+        if not (0 < self.effort <= MAX_EFFORT and 0 < self.slow <= MAX_SLOW):
+            raise FlexorError(f"{self} needs an effort above 0 and up to {MAX_EFFORT:g}; slow goes up to {MAX_SLOW:g}.")
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """When the body first and last shows it."""
+        return self.seconds - LEAD_SECONDS * self.slow, self.seconds + self.length + 1.2 * self.slow
+
+
+class Phase(NamedTuple):
+    """Time since a move began and since it was let go, in seconds of a move at the usual speed."""
+
+    begun: Array
+    ended: Array
+
+    def held(self, rise: float) -> Array:
+        return _ramp(self.begun / rise) - _ramp(self.ended / rise)
+
+
+def curves(move: Move, seconds: Array) -> Array:
+    """(rows, curves). An anatomy says what each curve does to the muscles and to the arm."""
+    since = seconds - move.seconds
+    shape = np.array(SHAPES[move.label](Phase(since / move.slow, (since - move.length) / move.slow), move))
+    return move.effort * shape.T
+
+
+def _ramp(part: Array) -> Array:
+    """From 0 to 1, with no jump in speed or acceleration."""
+    part = part.clip(0, 1)
+    return part - np.sin(2 * np.pi * part) / (2 * np.pi)
+
+
+def _thrust(part: Array) -> Array:
+    """The shape of a ramp's acceleration."""
+    return np.sin(2 * np.pi * part.clip(0, 1))
+
+
+def _bell(seconds: Array, peak: float, width: float) -> Array:
+    return np.exp(-0.5 * ((seconds - peak) / width) ** 2)
+
+
+def _decay(seconds: Array, rise: float, fall: float) -> Array:
+    return _ramp(seconds / rise) * np.exp(-(seconds - rise).clip(0) / fall)
+
+
+def _finger(phase: Phase, move: Move) -> list[Array]:
+    """Strike, press, lift, the extensors' pause, the swing, the landing's jolt and its ringing."""
+    landed = phase.begun * move.slow  # the table is no softer for a slow press, only struck more gently
+    ringing = _decay(landed + 0.02, 0.02, 0.08) / move.slow**2
+    return [
+        _bell(phase.begun, -0.085, 0.038) / np.sqrt(move.slow),
+        _ramp((phase.begun + 0.07) / 0.08) - _ramp((phase.ended + 0.05) / 0.08),
+        _decay(phase.ended + 0.05, 0.1, 0.26) * _ramp((1.2 - phase.ended) / 0.4),
+        _bell(phase.begun, -0.06, 0.055) / move.effort,
+        _ramp((phase.begun + 0.17) / 0.22) - _ramp((phase.ended + 0.1) / 0.4),
+        ringing * np.cos(2 * np.pi * 5 * landed),
+        ringing * np.cos(2 * np.pi * 11 * landed),
+    ]
+
+
+def _pose(phase: Phase, move: Move) -> list[Array]:
+    """The burst that makes the pose, holding it, letting go, and the stir of the arm."""
+    return [
+        _decay(phase.begun, 0.15, 0.3) * phase.held(0.15),
+        phase.held(0.2) * (1 + 0.08 * np.sin(5 * phase.begun) + 0.06 * np.sin(13.7 * phase.begun)),
+        _bell(phase.ended, 0.1, 0.06),
+        _thrust(phase.begun / 0.25) - _thrust(phase.ended / 0.3) / 2,
+    ]
+
+
+def _lift(phase: Phase, move: Move) -> list[Array]:
+    """Height, the work of rising, and acceleration."""
+    thrust = _thrust(phase.begun / RISE_SECONDS) - _thrust(phase.ended / RISE_SECONDS)
+    return [phase.held(RISE_SECONDS), _bell(phase.begun, 0.2, 0.1), thrust / move.slow**2]
+
+
+def _playing(phase: Phase, move: Move) -> list[Array]:
+    """A working wrist, the arm's sway, the keys' rattle, and each finger at a pulse that never repeats."""
+    held, seconds = phase.held(0.25), phase.begun + move.seconds
+    pulses = [np.sin(7.3 * hz * seconds + 2 * np.sin(hz * seconds)).clip(0) ** 2 for hz in (1.3, 2.1, 1.7, 2.6, 1.1)]
+    sway, rattle = np.sin(2.3 * seconds + np.sin(0.9 * seconds)), np.sin(55 * seconds) * np.sum(pulses, axis=0)
+    return [held * curve for curve in (1 + 0.3 * sway, sway, rattle, *pulses)]
+
+
+def _shake(phase: Phase, move: Move) -> list[Array]:
+    """To, fro, and the swing."""
+    swing = phase.held(0.2) * np.sin(2 * np.pi * 4.5 * phase.begun)
+    return [swing.clip(0), (-swing).clip(0), swing]
+
+
+SHAPES: dict[str, Callable[[Phase, Move], list[Array]]] = {
+    **dict.fromkeys(FINGERS, _finger),
+    **dict.fromkeys((SPREAD, FIST, FLEXION, EXTENSION), _pose),
+    LIFT: _lift,
+    OTHER: _playing,
+    SHAKE: _shake,
+}
