@@ -1,0 +1,52 @@
+"""Finds and loads patch files, from the built-in folder and from folders that the user names."""
+
+import runpy
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from instrument.errors import FlexorError
+from instrument.folders import PATCHES
+from instrument.preset.parameter import Parameter, PatchInfo
+from instrument.sound.patch import Patch
+
+
+def patch_infos(folders: Sequence[Path] = ()) -> Mapping[str, PatchInfo]:
+    return {name: load_patch(file).info() for name, file in patch_files(folders).items()}
+
+
+def patch_files(folders: Sequence[Path] = ()) -> Mapping[str, Path]:
+    """Files by patch name. A later folder's patch replaces an earlier one of the same name."""
+    for folder in folders:
+        if not folder.is_dir():
+            raise FlexorError(f"{folder} is not a folder. Name the folder that holds your patch files.")
+    return {file.stem: file for folder in (PATCHES, *folders) for file in sorted(folder.glob("[!._]*.py"))}
+
+
+def load_patch(file: Path) -> type[Patch]:
+    module = f"flexor_patch_{file.stem}"
+    with blaming(file):
+        names = runpy.run_path(str(file), run_name=module)
+    classes = {item for item in names.values() if isinstance(item, type) and item.__module__ == module}
+    patches = [item for item in classes if issubclass(item, Patch)]
+    if len(patches) != 1:
+        raise FlexorError(f"{file} holds {len(patches)} subclasses of Patch. A patch file needs exactly one.")
+    with blaming(file):
+        for name, parameter in patches[0].info().parameters.items():
+            if not (isinstance(parameter, Parameter) and parameter.low <= parameter.default <= parameter.high):
+                raise ValueError(f"'{name}' must be a Parameter whose default lies between its low and its high")
+    return patches[0]
+
+
+@contextmanager
+def blaming(file: Path) -> Iterator[None]:
+    """Turn whatever a patch's code raises into a message that points into its file."""
+    try:
+        yield
+    except Exception as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+        if isinstance(error, SyntaxError) and error.filename == str(file):
+            lines.append(error.lineno)
+        place = f"{file}, line {lines[-1]}" if lines else file
+        raise FlexorError(f"{place}: {type(error).__name__}: {error}. Correct the patch and try again.") from error

@@ -1,0 +1,60 @@
+"""The interface of all patches. A patch file holds one subclass of `Patch`, whose docstring says what it sounds like.
+
+class Tremolo(Patch):
+    "Makes its input tremble."
+
+    parameters = {"speed": Parameter(0.5, 12, 5, "Hz", "How fast it trembles")}
+    takes_input = True
+
+    def build(self):
+        return self.input * Sine(self.controls["speed"], mul=0.5, add=0.5)
+"""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from pyo import PyoObject
+
+from instrument.preset.parameter import Parameter, PatchInfo
+
+__all__ = ["Parameter", "Patch", "level"]
+
+
+def level(default: float) -> Parameter:
+    """The parameter that every patch has. The rack applies it, so a patch lists it only to choose its default."""
+    return Parameter(0, 1, default, "", "How loud the patch is")
+
+
+class Patch:
+    parameters: ClassVar[Mapping[str, Parameter]] = {}
+    takes_input: ClassVar[bool] = False
+
+    def __init__(self, controls: Mapping[str, PyoObject], input: PyoObject, rate: float, block: int) -> None:
+        self.controls = controls  # a smooth signal for each parameter, within its range; `.value` is where it heads
+        self.input = input  # stereo
+        self.rate = rate
+        self.block_seconds = block / rate
+
+    def build(self) -> PyoObject:
+        """Make the graph and return its mono or stereo end. Every pyo object made here is kept alive."""
+        raise NotImplementedError("a patch needs a build() method")
+
+    def note(self, pitch: int, velocity: float) -> None:
+        """Start a note, or end it where velocity is 0. Runs in the audio callback: be quick, and build nothing."""
+
+    def tick(self) -> None:
+        """Runs before each block, in the audio callback: be quick, and build nothing."""
+
+    def release(self) -> None:
+        """End every note, whatever holds it."""
+        for pitch in range(128):
+            self.note(pitch, 0.0)
+
+    @classmethod
+    def info(cls) -> PatchInfo:
+        return PatchInfo(
+            about=(cls.__doc__ or "").strip().partition("\n")[0],
+            parameters={"level": level(1.0), **cls.parameters},
+            plays_notes=cls.note is not Patch.note,
+            takes_input=cls.takes_input,
+        )

@@ -1,0 +1,172 @@
+"""Each note is four looped waves under their own decays: the long aftersound, the prompt sound, the bright partials
+that only a hard blow wakes, and the knock of the hammer. The waves are computed from a stiff string's partials."""
+
+import math
+from collections import deque
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from pyo import DataTable, Mix, Osc, PyoObject, Sig, SigTo, TableRead
+
+from instrument.sound.patch import Parameter, Patch, level
+
+POLYPHONY = 20
+VOICES = 32  # the spare ones start new notes while stolen ones fade
+ZONE = 4  # neighbouring keys share their waves
+WAVE_FRAMES = 2**16
+ATTACK_SECONDS = 0.003
+KNOCK_SECONDS = 0.12
+STEAL_SECONDS = 0.015
+SHORTEST_SECONDS = 0.03  # a damper cannot fall sooner after the hammer
+HARDNESS = (1.4, 1.5, 3.0, 2.2)  # each layer grows as this power of velocity
+DETUNING = (1.0005, 1.0, 1.0, 1.0)  # a key's strings are never quite in unison, so they beat slowly
+
+
+class Zone(NamedTuple):
+    waves: list[DataTable]
+    cycles: int  # of the fundamental in each wave
+
+
+def hertz(pitch: float) -> float:
+    return 440 * 2 ** ((pitch - 69) / 12)
+
+
+def table(samples: np.ndarray) -> DataTable:
+    made = DataTable(len(samples))
+    np.asarray(made.getBuffer())[:] = samples[::-1]
+    made.reverse()  # unlike a write to its buffer, this sets the hidden last frame that closes a loop
+    return made
+
+
+def zone(pitch: float) -> Zone:
+    fundamental = hertz(pitch)
+    stiffness = 1e-4 + 2.6e-4 * 2 ** ((pitch - 60) / 8)
+    numbers = np.arange(1, 81)
+    ratios = numbers * np.sqrt((1 + stiffness * numbers**2) / (1 + stiffness))
+    ratios = ratios[: max(1, np.searchsorted(ratios, 13000 / fundamental))]
+    numbers, partials = numbers[: len(ratios)], ratios * fundamental
+    cycles = int(WAVE_FRAMES / 8 / ratios[-1])  # leaves eight frames to the shortest cycle, so it interpolates well
+    random = np.random.default_rng(int(pitch))
+
+    # The hammer strikes an eighth of the way along, and the soundboard radiates little of the deepest bass.
+    struck = (0.1 + np.abs(np.sin(np.pi * numbers / 8.3))) / numbers * partials / np.hypot(partials, 110)
+    phases = np.exp(2j * np.pi * random.random(len(ratios)))
+
+    def below(corner: float) -> np.ndarray:
+        return struck / (1 + (partials / corner) ** 2)
+
+    warm, clear = below(350 + 1.6 * fundamental), below(700 + 2 * fundamental)
+    bright = below(3000 + 3 * fundamental) - clear
+    spectra = np.zeros((4, WAVE_FRAMES // 2 + 1), complex)
+    strings = np.array([0.3 * warm, 0.7 * clear, 1.1 * bright]) / np.linalg.norm(clear)
+    spectra[:3, np.rint(ratios * cycles).astype(int)] = strings * phases
+    bins = np.arange(WAVE_FRAMES // 8) * fundamental / cycles
+    knock = bins / (bins + 80) / (1 + (bins / (400 + 0.3 * fundamental)) ** 2)
+    spectra[3, : len(bins)] = 0.3 * knock / np.linalg.norm(knock) * np.exp(2j * np.pi * random.random(len(bins)))
+    return Zone([table(wave) for wave in np.fft.irfft(spectra) * WAVE_FRAMES / 2], cycles)
+
+
+class Voice:
+    """It drives pyo's base objects, which answer some twenty times faster than their wrappers."""
+
+    def __init__(self, wave: DataTable, decay: DataTable) -> None:
+        decays = TableRead(decay, freq=[1] * 4)
+        waves = Osc(wave, mul=decays)
+        gate = SigTo(0)
+        curve = Sig(gate, mul=gate)  # a straight fade ends audibly
+        mono = Mix(waves, mul=curve)
+        self.sound = Sig(mono, mul=[1, 1])
+        self.layers = list(zip(waves.getBaseObjects(), decays.getBaseObjects(), strict=True))
+        self.gate, self.sides = gate[0], self.sound.getBaseObjects()
+        self.parts = [part for item in (decays, waves, gate, curve, mono, self.sound) for part in item.getBaseObjects()]
+        self.pitch, self.held, self.fading, self.struck, self.ends = 0, False, False, 0.0, 0.0
+        self.stop()
+
+    def strike(self, zone: Zone, pitch: int, velocity: float, now: float) -> None:
+        ring = min(30, 18 * 2 ** ((60 - pitch) / 20))  # seconds to fall by 80 dB
+        lives = (ring, ring / 4.5, ring / 8, KNOCK_SECONDS)
+        speed = hertz(pitch) / zone.cycles
+        for index, (wave, decay) in enumerate(self.layers):
+            wave.setTable(zone.waves[index][0])
+            wave.setFreq(speed * DETUNING[index])
+            wave.reset()
+            decay.setFreq(1 / lives[index])
+            decay.setMul(0.34 * (0.08 + 0.92 * velocity) ** HARDNESS[index])
+        angle = math.pi / 4 + (pitch - 64) / 170  # bass to the left, as the pianist hears it
+        self.sides[0].setMul(math.cos(angle))
+        self.sides[1].setMul(math.sin(angle))
+        self.gate.setTime(ATTACK_SECONDS)
+        self.gate.setValue(1.0)
+        for part in self.parts:
+            part.play()
+        self.pitch, self.held, self.fading, self.struck, self.ends = pitch, True, False, now, now + ring
+
+    def fade(self, seconds: float, now: float) -> None:
+        if now + seconds < self.ends:
+            self.gate.setTime(seconds)
+            self.gate.setValue(seconds * 1e-9)  # SigTo starts a new ramp only for a new value
+            self.ends = now + seconds
+        self.fading = True
+
+    def stop(self) -> None:
+        for part in self.parts:
+            part.stop()
+
+
+class Piano(Patch):
+    """A piano that needs no samples."""
+
+    parameters: ClassVar = {
+        "level": level(0.8),
+        "sustain": Parameter(0, 1, 0, "", "The pedal: from 0.5 up, it keeps the dampers off the strings"),
+    }
+
+    def build(self) -> PyoObject:
+        self.zones = [zone(lowest + ZONE / 2) for lowest in range(0, 128, ZONE)]
+        decay = table(np.geomspace(1, 1e-4, 2048) - 1e-4)
+        self.idle = [Voice(self.zones[0].waves[0], decay) for _ in range(VOICES)]
+        self.busy: list[Voice] = []  # oldest first
+        self.waiting: deque[tuple[int, float]] = deque(maxlen=256)
+        self.now = 0.0
+        sound = Mix([voice.sound for voice in self.idle], voices=2)
+        self.sides = sound.getBaseObjects()
+        return sound
+
+    def note(self, pitch: int, velocity: float) -> None:
+        self.waiting.append((pitch, velocity))
+
+    def release(self) -> None:
+        self.waiting.clear()
+        for voice in self.busy:
+            voice.fade(2 * STEAL_SECONDS, self.now)
+
+    def tick(self) -> None:
+        # With every voice still fading, a note waits the few milliseconds until one is free.
+        while self.waiting and (self.idle or not self.waiting[0][1]):
+            self.press(*self.waiting.popleft())
+        pedal = self.controls["sustain"].value >= 0.5
+        for voice in self.busy.copy():
+            if self.now > voice.ends:
+                voice.stop()
+                self.busy.remove(voice)
+                self.idle.append(voice)
+            elif not (voice.held or voice.fading or pedal) and self.now - voice.struck > SHORTEST_SECONDS:
+                voice.fade(0.2 * 2 ** ((60 - voice.pitch) / 40), self.now)  # heavy strings take longer to stop
+        for side in self.sides:
+            side.play() if self.busy else side.stop()
+        self.now += self.block_seconds
+
+    def press(self, pitch: int, velocity: float) -> None:
+        for voice in self.busy:
+            if voice.pitch == pitch:
+                voice.held = False
+                if velocity:
+                    voice.fade(2 * STEAL_SECONDS, self.now)
+        if not velocity:
+            return
+        lasting = [voice for voice in self.busy if voice.ends > self.now + STEAL_SECONDS]
+        if len(lasting) >= POLYPHONY:
+            min(lasting, key=lambda voice: (not voice.fading, voice.held)).fade(STEAL_SECONDS, self.now)
+        voice = self.idle.pop()
+        voice.strike(self.zones[pitch // ZONE], pitch, velocity, self.now)
+        self.busy.append(voice)

@@ -1,0 +1,46 @@
+"""Ways to render and to measure sound."""
+
+import numpy as np
+from scipy.signal import butter, sosfilt
+
+from instrument.preset.parameter import PatchUse
+from instrument.sound.offline import RATE, render_sound
+
+
+def use(patch, *inputs, **values):
+    return PatchUse(patch, inputs, values)
+
+
+PIANO = {"piano": use("piano")}
+
+
+def render(actions, uses=PIANO, seconds=1.0, folders=()):
+    return np.concatenate(
+        list(render_sound(sorted(actions, key=lambda a: a.seconds), uses, seconds=seconds, folders=folders))
+    )
+
+
+def part(sound, start, stop):
+    return sound[round(start * RATE) : round(stop * RATE)].mean(axis=1)
+
+
+def decibels(sound):
+    return 20 * np.log10(np.abs(sound).max(initial=1e-12))
+
+
+def spectrum(mono):
+    return np.fft.rfftfreq(2**20, 1 / RATE), np.abs(np.fft.rfft(mono * np.hanning(len(mono)), 2**20))
+
+
+def strongest(mono, low, high):
+    hertz, strength = spectrum(mono)
+    return hertz[np.argmax(strength * (hertz > low) * (hertz < high))]
+
+
+def cents(hertz, reference):
+    return 1200 * np.log2(hertz / reference)
+
+
+def click_decibels(sound):
+    """The peak above 18 kHz, where no patch has partials. A step of 0.01 reads about -57."""
+    return decibels(sosfilt(butter(12, 18000, "highpass", fs=RATE, output="sos"), sound, axis=0))

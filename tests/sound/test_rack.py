@@ -1,0 +1,106 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from instrument.core.actions import Change, Control, Event, Note
+from instrument.errors import FlexorError
+from instrument.sound.library import patch_infos
+from instrument.sound.offline import BLOCK, RATE, render_sound
+from instrument.sound.rack import Rack
+from instrument.sound.server import offline_server
+from tests.sound.listening import PIANO, click_decibels, decibels, part, render, use
+
+CHAIN = PIANO | {"grains": use("granular", "piano"), "delay": use("delay", "piano", "grains")}
+NOTE = [Note(0, "piano", 60, 1.0), Note(0.3, "piano", 60, 0)]
+PATCH = """import gc
+from pyo import *
+from instrument.sound.patch import Patch
+
+class Mine(Patch):
+    "A composer's own."
+    def build(self):
+        sound = {}
+        gc.collect()
+        return sound
+"""
+
+
+def test_the_same_bytes_twice():
+    assert render(NOTE, CHAIN).tobytes() == render(NOTE, CHAIN).tobytes()
+
+
+def test_loud_notes_and_most_feedback_stay_bounded_and_fade_out():
+    notes = [Note(at / 2, "piano", pitch, 1) for at in range(8) for pitch in range(40, 70)]
+    uses = {"piano": use("piano", level=1), "delay": use("delay", "piano", level=1, feedback=9, time=0, tone=1e9)}
+    sound = render(notes, uses, 4)
+    assert 0.7 < np.abs(sound).max() < 0.95
+    assert sound.dtype == np.float32
+    assert 9 * RATE < len(sound) <= 10 * RATE
+    assert decibels(sound[-10:]) < -100
+
+
+def test_the_tail_waits_for_a_slow_echo_and_no_longer():
+    sound = render(NOTE, PIANO | {"delay": use("delay", "piano", time=2, feedback=0)}, 0.5)
+    assert decibels(part(sound, 2, 2.3)) > -25
+    assert len(sound) < 3 * RATE
+
+
+def test_bad_values_and_other_outputs_actions_change_nothing():
+    bad = [Event(0, "hand", "spread", 1), Control(0, 1, 1), Note(0, "midi", 60, 1), Note(0, "piano", 500, 1)]
+    for value in (np.nan, np.inf, -np.inf):
+        bad += [Note(0.1, "piano", 60, value), Change(0, "delay", "time", value), Change(0, "grains", "pitch", value)]
+    loose = [Note(0, "piano", np.int64(60), np.float32(7)), Note(0.3, "piano", 60, -1)]
+    bad.append(Change(0, "piano", "sustain", np.float32(-3)))
+    assert np.array_equal(render(bad + loose, CHAIN), render(NOTE, CHAIN))
+
+
+def test_actions_are_read_lazily():
+    times = itertools.count()
+    chunks = render_sound((Note(at, "piano", 60, 0.5) for at in times), PIANO, seconds=1e6)
+    assert decibels(next(chunks)) > -30
+    chunks.close()
+    assert next(times) == 2
+
+
+def test_silence_fades_everything():
+    with offline_server(RATE, BLOCK) as server:
+        rack = Rack(server, CHAIN)
+        rack.send(NOTE[0])
+        for _ in range(10):
+            server.process()
+        assert 0.1 < rack.peak() < 1
+        rack.silence()
+        for _ in range(7):
+            server.process()
+        assert rack.peak() == 0
+
+
+def test_a_composers_patch_is_kept_alive(tmp_path):
+    (tmp_path / "mine.py").write_text(PATCH.format("Osc(HarmTable(), 440) * 0.1"))
+    assert patch_infos([tmp_path])["mine"].about == "A composer's own."
+    sound = render([], {"mine": use("mine")}, folders=[tmp_path])
+    assert decibels(sound) == pytest.approx(-20, abs=0.1)
+    assert click_decibels(sound[4800:]) < -70
+
+
+@pytest.mark.parametrize("value", ["nan", "inf"])
+def test_a_patch_cannot_put_nan_in_the_output(tmp_path, value):
+    (tmp_path / "mine.py").write_text(PATCH.format(f"Sig(float('{value}'))"))
+    uses = PIANO | {"mine": use("mine"), "delay": use("delay", "mine")}
+    sound = render(NOTE, uses, folders=[tmp_path])
+    assert 0.1 < np.abs(sound).max() < 1
+
+
+@pytest.mark.parametrize("mistake", ["Sine(]", "Sign(440)"])
+def test_a_broken_patch_is_shown_by_file_and_line(tmp_path, mistake):
+    (tmp_path / "mine.py").write_text(PATCH.format(mistake))
+    with pytest.raises(FlexorError, match=r"mine\.py, line 8"):
+        render([], {"mine": use("mine")}, folders=[tmp_path])
+
+
+def test_built_in_patches_describe_themselves():
+    infos = patch_infos()
+    assert {name for name, info in infos.items() if info.takes_input} == {"granular", "delay"}
+    assert {name for name, info in infos.items() if info.plays_notes} == {"piano"}
+    assert all((info.parameters["level"].low, info.parameters["level"].high) == (0, 1) for info in infos.values())
