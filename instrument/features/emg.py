@@ -5,6 +5,7 @@ import numpy as np
 from instrument.takes.take import FULL_SCALE, Array, Layout
 
 NOISE_COUNTS = 0.5  # below the noise of a resting arm; it keeps the logarithm of a dead channel finite
+PATTERN_SECONDS = 0.25
 GATE_SECONDS, GATE_LEVEL = 0.1, 2.0
 
 
@@ -15,6 +16,25 @@ def mean_absolute(emg: Array, rows: int) -> Array:
 
 def log_envelope(emg: Array, rows: int) -> Array:
     return np.log(mean_absolute(emg, rows) + NOISE_COUNTS)
+
+
+class Pattern:
+    """The log MAV of each channel, and of its difference and sum with its own last reading and with its neighbour.
+
+    The first two follow the spectrum, and the others tell one muscle under two electrodes from two muscles. The
+    result is five rings of one value for each electrode, so a turned band shifts them all alike.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        now, before = np.split(np.eye(2 * layout.channels, dtype=np.float32), 2, axis=1)
+        beside = np.roll(now, 1, axis=1)
+        self._filters = np.hstack([now, now - before, now + before, now - beside, now + beside])
+        self._rows = layout.rows(PATTERN_SECONDS)
+        self._average = np.full(self._rows, 1 / self._rows, np.float32)
+
+    def __call__(self, emg: Array) -> Array:
+        pairs = np.concatenate([emg[..., -self._rows :, :], emg[..., -self._rows - 1 : -1, :]], axis=-1)
+        return np.log(self._average @ np.abs(pairs @ self._filters) + NOISE_COUNTS)
 
 
 class GatedMav:

@@ -1,13 +1,60 @@
 """The table of what a classifier or a continuous model can read."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
-from instrument.takes.take import EMG, ORIENTATION
+import numpy as np
+from numpy.typing import NDArray
+
+from instrument.features.clock import Window
+from instrument.features.emg import PATTERN_SECONDS, GatedMav, Pattern, log_envelope
+from instrument.features.pitch import origin_and_flip, pitch_degrees, scaled_pitch
+from instrument.labels import REST
+from instrument.takes.take import EMG, ORIENTATION, Array, Layout, Take
+
+TRACE_SECONDS = 0.15
+Feature: TypeAlias = Callable[[Window], Array]  # it may have state, so each run of steps makes its own
+Calibration: TypeAlias = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
 class Input:
     stream: str
+    seconds: float  # how far back it looks
+    feature: Callable[[Layout, Calibration], Feature]
+    trace: Callable[[Layout], Feature]  # in which holds are found
+    calibrate: Callable[[Mapping[str, Sequence[Take]]], Calibration] = lambda _: {}
 
 
-INPUTS = {"emg": Input(EMG), "mav": Input(EMG), "pitch": Input(ORIENTATION)}
+def _of_emg(kind: type[Pattern | GatedMav]) -> Callable[[Layout, Calibration], Feature]:
+    def feature(layout: Layout, _: Calibration) -> Feature:
+        read = kind(layout)
+        return lambda window: read(window.emg)
+
+    return feature
+
+
+def _envelopes(layout: Layout) -> Feature:
+    return lambda window: log_envelope(window.emg, layout.rows(TRACE_SECONDS))
+
+
+def _pitch(_: Layout, calibration: Calibration) -> Feature:
+    origin, flip = float(calibration["origin"]), bool(calibration["flip"])
+    return lambda window: scaled_pitch(window.pitch, origin=origin, flip=flip)
+
+
+def _calibrate_pitch(lesson: Mapping[str, Sequence[Take]]) -> Calibration:
+    def degrees(labels: Sequence[str]) -> Array:
+        rows = [take.streams[ORIENTATION].values for label in labels for take in lesson.get(label, ())]
+        return pitch_degrees(*np.vstack([np.empty((0, 4)), *rows]).T)
+
+    origin, flip = origin_and_flip(degrees([REST]), degrees([label for label in lesson if label != REST]))
+    return {"origin": np.array(origin), "flip": np.array(flip)}
+
+
+INPUTS = {
+    "emg": Input(EMG, PATTERN_SECONDS, _of_emg(Pattern), _envelopes),
+    "mav": Input(EMG, TRACE_SECONDS, _of_emg(GatedMav), _envelopes),
+    "pitch": Input(ORIENTATION, 0.0, _pitch, lambda _: lambda window: window.pitch, _calibrate_pitch),
+}

@@ -15,3 +15,9 @@ def pitch_degrees(x: Any, y: Any, z: Any, w: Any) -> Any:
 def scaled_pitch(degrees: Array, *, origin: float, flip: bool) -> Array:
     """The paper's scale: a full turn spans 0 to 100, the origin lies at 50, and up is positive."""
     return 50 + (degrees - origin) * (-100 / 360 if flip else 100 / 360)
+
+
+def origin_and_flip(resting: Array, raised: Array) -> tuple[float, bool]:
+    """From degrees at rest, and from takes in which the arm goes up. Without the former, level is the origin."""
+    origin = float(np.median(resting)) if resting.size else 0.0
+    return origin, bool((raised - origin).sum() < 0)

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, StringConstraints, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from instrument.features.inputs import INPUTS
 from instrument.gestures.models import MODELS, names_in
@@ -53,6 +62,9 @@ class HeldSettings(Section):
 class ClassifierSettings(HeldSettings):
     model: ClassifierName
     labels: tuple[Label, ...] | None = Field(None, min_length=1, max_length=32)
+    strict: bool | None = Field(
+        None, description="Wait for a close match, as a trigger should. By default it does where labels are listed"
+    )
 
     def wanted(self, available: Sequence[str]) -> list[str]:
         """Poses that are not listed teach it what to ignore, except a lift, during which the hand may do anything."""
@@ -65,6 +77,13 @@ class ClassifierSettings(HeldSettings):
 class ContinuousSettings(HeldSettings):
     model: ContinuousName
     targets: dict[Label, Annotated[float, Field(ge=-1e6, le=1e6)]] = Field({REST: 0.0, LIFT: 1.0}, max_length=32)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_lift_reads_pitch(cls, section: Any) -> Any:
+        if isinstance(section, dict) and isinstance(targets := section.get("targets", {LIFT: 1}), dict):
+            return {"input": "pitch" if LIFT in (str(label).strip().lower() for label in targets) else "emg", **section}
+        return section
 
     @field_validator("targets")
     @classmethod

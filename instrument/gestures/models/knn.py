@@ -21,7 +21,7 @@ def _estimator(options: KnnOptions) -> Any:
 
 
 def _export(neighbours: Any) -> Arrays:
-    k = min(neighbours.n_neighbors, neighbours.n_samples_fit_)
+    k = neighbours.n_neighbors
     return {"examples": neighbours._fit_X.astype(np.float32), "answers": neighbours._y, "k": np.array(k)}
 
 

@@ -21,19 +21,27 @@ def _powers(rows: Array, degree: int) -> Array:
 def _estimator(degree: int) -> Any:
     from sklearn.linear_model import LinearRegression
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import FunctionTransformer
+    from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
-    return make_pipeline(FunctionTransformer(_powers, kw_args={"degree": degree}), LinearRegression())
+    # Beyond its examples a polynomial turns back, so an arm raised higher than in the lesson would count as lowered.
+    within_examples = MinMaxScaler((-1, 1), clip=True)
+    return make_pipeline(within_examples, FunctionTransformer(_powers, kw_args={"degree": degree}), LinearRegression())
 
 
 def _export(pipeline: Any) -> Arrays:
-    line = pipeline[-1]
-    return {"weights": line.coef_[:, None], "bias": np.array([line.intercept_])}
+    scaler, _, line = pipeline
+    return {
+        "gains": scaler.scale_,
+        "offsets": scaler.min_,
+        "weights": line.coef_[:, None],
+        "bias": np.array([line.intercept_]),
+    }
 
 
 def _predictor(arrays: Arrays) -> Predictor:
-    weights, bias = arrays["weights"], arrays["bias"]
-    return lambda row: _powers(row, len(weights) // len(row)).dot(weights) + bias
+    gains, offsets, weights, bias = (arrays[name] for name in ("gains", "offsets", "weights", "bias"))
+    degree = len(weights) // len(gains)
+    return lambda row: _powers((row * gains + offsets).clip(-1, 1), degree).dot(weights) + bias
 
 
 LR = Model("continuous", Options, lambda _: _estimator(1), _export, _predictor)

@@ -1,0 +1,122 @@
+"""A gesture that is a state: the pose being held, or rest."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from instrument.errors import FlexorError
+from instrument.features.clock import Window
+from instrument.gestures.gesture import Decision, Fitted, Lesson
+from instrument.gestures.held import (
+    Examples,
+    evenly,
+    feature_and_predictor,
+    find_examples,
+    fit_model,
+    layout_of,
+    quoted,
+)
+from instrument.gestures.holds import Phase
+from instrument.gestures.likeness import distance, fit_likeness
+from instrument.gestures.settings import ClassifierSettings
+from instrument.labels import OTHER, REST
+from instrument.takes.take import EMG, Array, Layout
+
+EXAMPLES_A_CLASS = 500
+
+
+class Hysteresis(NamedTuple):
+    """Distances are in units of the pose's own variation in the lesson."""
+
+    enter_distance: float
+    enter_seconds: float
+    leave_distance: float
+    leave_seconds: float
+
+
+STRICT = Hysteresis(1.0, 0.08, 2.5, 0.3)
+LENIENT = Hysteresis(4.0, 0.06, 6.0, 0.06)
+
+
+def fit(settings: ClassifierSettings, lesson: Lesson) -> Fitted:
+    examples = find_examples(settings, lesson)
+    taught, asked = examples.takes, settings.reported(list(lesson))
+    labels, missing = [label for label in asked if label in taught], [label for label in asked if label not in taught]
+    if not labels:
+        raise FlexorError(f"No pose is taught. Record a few seconds of {quoted(missing) or 'a pose besides rest'}.")
+    if len(taught) < 2:
+        raise FlexorError(f"There is nothing to tell '{labels[0]}' from. Record a few seconds of '{REST}'.")
+    remarks = examples.remarks
+    if missing:
+        remarks.append(f"It will never report {quoted(missing)}. Record a few seconds of each.")
+    if REST not in taught:
+        remarks.append(f"A relaxed arm may be taken for a pose. Record a few seconds of '{REST}'.")
+
+    names, classes = zip(*_classes(settings, examples), strict=True)
+    centres, whiteners = zip(*map(fit_likeness, classes), strict=True)
+    arrays = {
+        **examples.calibration,
+        **fit_model(settings, np.vstack(classes), np.repeat(np.arange(len(classes)), EXAMPLES_A_CLASS)),
+        "reports": np.array([name if name in labels else REST for name in names]),
+        "pose_centres": np.array(centres),
+        "pose_whiteners": np.array(whiteners),
+    }
+    return Fitted(tuple(labels), layout_of(lesson), arrays, tuple(remarks))
+
+
+def _classes(settings: ClassifierSettings, examples: Examples) -> list[tuple[str, Array]]:
+    """Each class's label and rows. Takes under `other` may have nothing in common, so each is a class."""
+    phases = [Phase.HELD, Phase.ONSET] if settings.examples == "onset" else [Phase.HELD]
+    classes = []
+    for label, takes in examples.takes.items():
+        parts = [take.rows[np.isin(take.phases, phases)] for take in takes]
+        if label == REST:
+            parts += [take.rows[take.phases == Phase.REST] for each in examples.takes.values() for take in each]
+        groups = [[part] for part in parts] if label == OTHER else [parts]
+        classes += [(label, evenly(group, EXAMPLES_A_CLASS)) for group in groups]
+    return classes
+
+
+class Classifier:
+    def __init__(self, settings: ClassifierSettings, fitted: Fitted, layout: Layout) -> None:
+        arrays = fitted.arrays
+        self._feature, self._predict = feature_and_predictor(settings, arrays, layout)
+        self._reports: list[str] = arrays["reports"].tolist()
+        self._poses = list(zip(arrays["pose_centres"], arrays["pose_whiteners"], strict=True))
+        limits = STRICT if (settings.labels is not None if settings.strict is None else settings.strict) else LENIENT
+        if settings.stream != EMG:  # a still arm varies far less within a lesson than from one raise to the next
+            limits = LENIENT._replace(enter_distance=inf, leave_distance=inf)
+        self._enter_distance, self._leave_distance = limits.enter_distance, limits.leave_distance
+        self._enter_steps, self._leave_steps = layout.steps(limits.enter_seconds), layout.steps(limits.leave_seconds)
+        self._state: str | None = None
+        self._candidate = REST
+        self._steps_as_candidate = self._steps_away = 0
+
+    def step(self, window: Window) -> Sequence[Decision]:
+        label, confidence = self._judge(self._feature(window))
+        self._steps_as_candidate = self._steps_as_candidate + 1 if label == self._candidate else 1
+        self._steps_away = 0 if label == self._state else self._steps_away + 1
+        self._candidate = label
+        if self._state is None:  # one step is no evidence of a pose
+            self._state = REST
+            return ((REST, confidence if label == REST else 0.0),)
+        settled = (
+            self._steps_away >= self._leave_steps if label == REST else self._steps_as_candidate >= self._enter_steps
+        )
+        if label == self._state or not settled:
+            return ()
+        self._state, self._steps_away = label, 0
+        return ((label, confidence),)
+
+    def _judge(self, row: Array) -> Decision:
+        """What this step alone looks like."""
+        shares = self._predict(row)
+        best = shares.argmax()
+        label = self._reports[best]
+        if label != REST:
+            limit = self._leave_distance if label == self._state else self._enter_distance
+            if (remoteness := distance(row, *self._poses[best])) > limit:
+                return REST, 1 - limit / remoteness
+        return label, min(1.0, float(shares[best]))

@@ -1,0 +1,97 @@
+"""What classifiers and continuous gestures share: from a lesson to examples, and from a window to a prediction."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from instrument.errors import FlexorError
+from instrument.features.clock import Window, step_rows, windows
+from instrument.features.inputs import INPUTS, Calibration, Feature, Input
+from instrument.gestures.gesture import Arrays, Lesson
+from instrument.gestures.holds import Phase, find_holds, find_rest
+from instrument.gestures.models import MODELS
+from instrument.gestures.models.model import Predictor
+from instrument.gestures.settings import HeldSettings
+from instrument.labels import REST
+from instrument.takes.take import Array, Layout, Take
+
+SHORTEST_SECONDS = 0.2  # of a take, once its input has filled
+BATCH_STEPS = 256  # keeps a long take's features within little memory
+LEAST_SCALE = 0.05  # so that noise on a channel that was dead in the lesson is not magnified
+
+
+class Steps(NamedTuple):
+    """One take, step by step."""
+
+    rows: Array  # of features
+    phases: NDArray[np.integer]
+    progress: Array
+
+
+class Examples(NamedTuple):
+    takes: dict[str, list[Steps]]  # by label
+    calibration: Calibration
+    remarks: list[str]
+
+
+def find_examples(settings: HeldSettings, lesson: Lesson) -> Examples:
+    """Without a rest to compare them with, takes count as held throughout."""
+    source, remarks = INPUTS[settings.input], []
+    calibration = source.calibrate(lesson)
+    read: dict[str, list[tuple[Array, Array, Layout]]] = {}
+    for label, takes in lesson.items():
+        for take in takes:
+            if take.seconds - _ready_seconds(take, source) < SHORTEST_SECONDS:
+                remarks.append(f"The take {take.name} of '{label}' is too short to learn from. Record a few seconds.")
+            else:
+                read.setdefault(label, []).append((*_rows_and_trace(take, source, calibration), take.layout))
+    rest = find_rest([trace for _, trace, _ in read[REST]]) if REST in read else None
+
+    def steps(label: str, rows: Array, trace: Array, layout: Layout) -> Steps:
+        if rest is None or label == REST:
+            return Steps(rows, np.full(len(rows), Phase.HELD), np.ones(len(rows)))
+        return Steps(rows, *find_holds(trace, rest, layout))
+
+    return Examples({label: [steps(label, *take) for take in read[label]] for label in read}, calibration, remarks)
+
+
+def _ready_seconds(take: Take, source: Input) -> float:
+    """Until then, a window holds zeros in place of readings."""
+    return take.streams[source.stream].seconds.min(initial=take.seconds) + source.seconds
+
+
+def _rows_and_trace(take: Take, source: Input, calibration: Calibration) -> tuple[Array, Array]:
+    every, ready = windows(take), step_rows(take) / take.layout.rate >= _ready_seconds(take, source)
+    batches = [Window(*(part[at : at + BATCH_STEPS] for part in every)) for at in range(0, len(ready), BATCH_STEPS)]
+    feature, trace = source.feature(take.layout, calibration), source.trace(take.layout)
+    return np.vstack(list(map(feature, batches)))[ready], np.vstack(list(map(trace, batches)))[ready]
+
+
+def evenly(parts: Sequence[NDArray[Any]], count: int) -> NDArray[Any]:
+    """That many rows from all the parts, so that a label weighs the same however long it was recorded."""
+    rows = np.concatenate(parts)
+    return rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
+
+
+def fit_model(settings: HeldSettings, rows: Array, answers: NDArray[Any]) -> Arrays:
+    """The model's arrays, with the scaling of its features."""
+    if not np.ptp(rows, axis=0).any():
+        raise FlexorError(f"Its {settings.stream} never changes in the lesson. Check the band, and record it again.")
+    model, centre, scale = MODELS[settings.model], rows.mean(0), np.maximum(rows.std(0), LEAST_SCALE)
+    estimator = model.fit(settings.options, ((rows - centre) / scale).astype(np.float64), answers)
+    return {"centre": centre, "scale": scale, **model.export(estimator)}
+
+
+def feature_and_predictor(settings: HeldSettings, arrays: Arrays, layout: Layout) -> tuple[Feature, Predictor]:
+    predict, centre, scale = MODELS[settings.model].predictor(arrays), arrays["centre"], arrays["scale"]
+    return INPUTS[settings.input].feature(layout, arrays), lambda row: predict((row - centre) / scale)
+
+
+def layout_of(lesson: Lesson) -> Layout:
+    return next(take.layout for takes in lesson.values() for take in takes)
+
+
+def quoted(labels: Sequence[str]) -> str:
+    return ", ".join(f"'{label}'" for label in labels)

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from instrument.features.clock import Clock, windows
+from instrument.features.emg import GatedMav, Pattern
+from instrument.features.inputs import INPUTS
+from instrument.features.pitch import origin_and_flip, scaled_pitch
+from instrument.takes.take import Layout, Stream, Take
+
+
+@pytest.mark.parametrize("layout", [Layout(), Layout(rate=1000, channels=3), Layout(rate=50, channels=1)])
+@pytest.mark.parametrize("name", list(INPUTS))
+def test_a_whole_take_gives_what_single_steps_give(name, layout):
+    random, seconds = np.random.default_rng(0), np.arange(layout.rows(1)) / layout.rate
+    emg = random.normal(size=(len(seconds), layout.channels)) * 20 * seconds[:, None]
+    emg[:, 0] = 0  # a dead channel
+    turn = np.column_stack([0 * seconds, np.sin(seconds / 2), 0 * seconds, np.cos(seconds / 2)])
+    take = Take("simulated", layout, {"emg": Stream(seconds, emg), "orientation": Stream(seconds, turn)})
+    source, clock = INPUTS[name], Clock(layout)
+    calibration = source.calibrate({"rest": [take]})
+    feature = source.feature(layout, calibration)
+    stepped = [feature(window) for _, stream, values in take.samples() if (window := clock.feed(stream, values))]
+    assert np.isfinite(stepped).all()
+    np.testing.assert_allclose(source.feature(layout, calibration)(windows(take)), stepped, atol=1e-4)
+
+
+def test_a_turned_band_shifts_every_ring_of_the_pattern():
+    emg, pattern = np.random.default_rng(0).normal(size=(100, 8)) * np.arange(1, 9), Pattern(Layout())
+    turned = pattern(np.roll(emg, 3, axis=1)).reshape(-1, 8)
+    np.testing.assert_allclose(turned, np.roll(pattern(emg).reshape(-1, 8), 3, axis=1), atol=1e-5)
+
+
+def test_the_mav_is_a_mean_since_the_gate_opened():
+    mav = GatedMav(Layout(channels=1))
+
+    def hold(counts):
+        return mav(np.full((10, 100, 1), counts))[-1, 0]
+
+    assert [hold(2), hold(-64), hold(32), hold(2), hold(32)] == [0, 50, 37.5, 0, 25]
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_up_is_positive_whichever_way_the_band_is_worn(way):
+    origin, flip = origin_and_flip(way * np.array([-21.0, -20, -19]), way * np.array([-20.0, 30, 70]))
+    assert scaled_pitch(way * np.array([-20.0, 70]), origin=origin, flip=flip).tolist() == [50, 75]

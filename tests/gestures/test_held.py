@@ -1,0 +1,131 @@
+"""Classifiers and continuous gestures through the streaming path, on simulated takes that prove no accuracy."""
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from instrument.errors import FlexorError
+from instrument.features.clock import Clock
+from instrument.gestures import classifier, continuous
+from instrument.gestures.models import names_in
+from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
+from instrument.takes.take import Layout, Stream, Take
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+# Counts on four channels, of which the last is dead.
+POSES = {"rest": [1, 1, 1, 0], "spread": [40, 5, 20, 0], "fist": [5, 40, 20, 0], "other": [5, 5, 50, 0]}
+UNTAUGHT = [90, 2, 3, 0]
+
+
+def posing(*poses, seed=0):
+    """Two seconds of each."""
+    layout = Layout(rate=250, channels=4)
+    counts = np.repeat([POSES[pose] if isinstance(pose, str) else pose for pose in poses], layout.rows(2), axis=0)
+    emg = counts * np.random.default_rng(seed).normal(size=counts.shape)
+    return Take("simulated", layout, {"emg": Stream(np.arange(len(emg)) / layout.rate, emg)})
+
+
+def moving(*degrees):
+    """A second from each angle to the next."""
+    seconds = np.arange(50 * (len(degrees) - 1)) / 50
+    half = np.radians(np.interp(seconds, np.arange(len(degrees)), degrees)) / 2
+    quaternions = np.column_stack([0 * half, np.sin(half), 0 * half, np.cos(half)])
+    return Take("simulated", Layout("orientation", 50, 0), {"orientation": Stream(seconds, quaternions)})
+
+
+def lesson_of(*labels):
+    return {label: [posing("rest", label, label, seed=seed)] for seed, label in enumerate(labels, 1)}
+
+
+def lifts(way=1):
+    return {"rest": [moving(-20 * way, -21 * way)], "lift": [moving(*way * np.array([-20, -20, 30, 31]))]}
+
+
+def play(settings, lesson, take):
+    if isinstance(settings, ClassifierSettings):
+        gesture = classifier.Classifier(settings, classifier.fit(settings, lesson), take.layout)
+    else:
+        gesture = continuous.Continuous(settings, continuous.fit(settings, lesson), take.layout)
+    clock = Clock(take.layout)
+    windows = (clock.feed(stream, values) for _, stream, values in take.samples())
+    labels, values = zip(*(decision for window in windows if window for decision in gesture.step(window)), strict=True)
+    return list(labels), np.array(values)
+
+
+@pytest.mark.parametrize("model", names_in("classifier"))
+def test_every_classifier_reports_its_first_state_and_each_change(model):
+    settings = ClassifierSettings(model=model)
+    labels, confidences = play(settings, lesson_of("rest", "fist"), posing("rest", "fist", "rest", "fist"))
+    assert labels == ["rest", "fist", "rest", "fist"]
+    assert ((confidences >= 0) & (confidences <= 1)).all()
+
+
+def test_other_reports_rest():
+    labels, _ = play(ClassifierSettings(model="lda"), lesson_of(*POSES), posing("spread", "other", "fist"))
+    assert labels == ["rest", "spread", "rest", "fist"]
+
+
+def test_unlisted_and_untaught_poses_are_silent():
+    settings = ClassifierSettings(model="lda", labels=["spread"])
+    labels, _ = play(settings, lesson_of(*POSES), posing("fist", "rest", UNTAUGHT, "rest", "spread", "other"))
+    assert labels == ["rest", "spread", "rest"]
+    assert settings.wanted(["fist", "lift", "rest", "spread"]) == ["fist", "rest", "spread"]
+
+
+def test_a_classifier_can_read_pitch():
+    labels, _ = play(ClassifierSettings(model="lda", input="pitch"), lifts(), moving(-20, -20, 45, 45, -25))
+    assert labels == ["rest", "lift", "rest"]
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize("model", names_in("continuous"))
+def test_a_lift_rises_through_its_range_and_onset_is_faster(model, way):
+    def values(examples):
+        settings = ContinuousSettings(model=model, examples=examples, targets={"rest": 2, "lift": 12})
+        labels, values = play(settings, lifts(way), moving(*way * np.array([-70, -20, 30, 85])))
+        assert labels == ["lift"] * 150
+        assert (values[[0, -1]].tolist(), values.min() >= 2, values.max() <= 12) == (
+            pytest.approx([2, 12], abs=0.5),
+            1,
+            1,
+        )
+        assert np.diff(values).min() > -0.1
+        return values
+
+    assert 4 < values("static")[75] < values("onset")[75] < 11.5
+
+
+@pytest.mark.parametrize("source", ["emg", "mav"])
+@pytest.mark.parametrize("model", names_in("continuous"))
+def test_a_continuous_gesture_can_read_emg(model, source):
+    settings = ContinuousSettings(model=model, input=source, targets={"rest": 0, "fist": 1})
+    _, values = play(settings, lesson_of("rest", "fist"), posing("rest", "fist"))
+    assert values[50:200].mean() < 0.1 and values[300:].mean() > 0.85
+
+
+@pytest.mark.parametrize(("taught", "fix"), [(["rest", "fist"], "'spread'"), (["spread"], "'rest'")])
+def test_a_classifier_that_cannot_work_names_the_fix(taught, fix):
+    with pytest.raises(FlexorError, match=f"Record a few seconds of {fix}"):
+        classifier.fit(ClassifierSettings(model="lda", labels=["spread"]), lesson_of(*taught))
+
+
+def test_a_lift_that_cannot_work_names_the_fix():
+    with pytest.raises(FlexorError, match="Record a few seconds of 'lift'"):
+        continuous.fit(ContinuousSettings(model="nn"), {"rest": lifts()["rest"]})
+    with pytest.raises(FlexorError, match="never changes"):
+        continuous.fit(ContinuousSettings(model="nn"), {"rest": [moving(5, 5)], "lift": [moving(5, 5)]})
+
+
+def test_what_it_can_do_without_is_remarked_on():
+    settings = ClassifierSettings(model="lda", labels=["spread", "fist", "point"])
+    fitted = classifier.fit(settings, lesson_of("spread", "fist"))
+    assert fitted.labels == ("spread", "fist")
+    assert "'point'" in fitted.remarks[0] and "'rest'" in fitted.remarks[1]
+
+
+def test_options_are_checked_against_their_model():
+    assert ClassifierSettings(model="knn", options={"k": 3}).model_dump()["options"] == {"k": 3}
+    with pytest.raises(ValidationError) as error:
+        ClassifierSettings(model="svm", options={"k": 3})
+    assert error.value.errors()[0]["loc"] == ("options", "k")
