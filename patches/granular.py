@@ -5,7 +5,7 @@ from pyo import Follower, HannTable, NewTable, Noise, Particle, PyoObject, SigTo
 
 from instrument.sound.patch import Parameter, Patch, level
 
-MEMORY_SECONDS = 30
+MEMORY_SECONDS = 20  # pyo's positions are 32-bit floats, so a longer table would add hiss
 SCATTER_SECONDS = 0.03  # grains that all start at one place buzz
 ATTACK_RISE = 1.5  # a level this far above the recent one is a new attack
 ATTACK_FLOOR = 0.002
@@ -30,7 +30,7 @@ class Grains(Patch):
         self.frames = memory.getSize()
         self.recorder = TableFill(mono, memory)
         self.loudness = Follower(mono + 1e-12, freq=15)
-        self.recent_loudness = self.since_attack = 0.0
+        self.recent_loudness = self.since_attack = self.overlap = 0.0
         self.random = random.Random(1)
         self.gain = SigTo(0, 0.05)
         pan = Noise(mul=self.controls["spread"] * 0.5, add=0.5)
@@ -50,10 +50,13 @@ class Grains(Patch):
         # A grain that reads faster than the recorder writes must start far enough back never to overtake it.
         nearest = size * max(speed - 1, 0) + 2 * self.block_seconds
         scatter = SCATTER_SECONDS * (1 + 4 * spread)
-        behind = min(max(self.since_attack * stretch - scatter, nearest), MEMORY_SECONDS - 2)
+        lag = self.since_attack * stretch - scatter + size * (speed - 1) / 2  # transposing keeps a grain's middle
+        behind = min(max(lag, nearest), MEMORY_SECONDS - 3)
         start = self.recorder.getCurrentPos() - (behind + scatter * self.random.random()) * self.rate
         # pyo drops a grain that would run off the end of its table.
         self.grains.setPos(min(start % self.frames, self.frames - size * speed * self.rate - 2))
         self.grains.setPitch(speed)
         self.grains.setDur(size)
-        self.gain.setValue(1.8 / max(density * size, 2) ** 0.5)  # overlapping grains add in power
+        # Overlapping grains add in power. A thinning cloud's old grains sound on, so its gain recovers slowly.
+        self.overlap = max(density * size, 2, self.overlap * 0.5 ** (self.block_seconds / 0.2))
+        self.gain.setValue(1.8 / self.overlap**0.5)

@@ -33,8 +33,13 @@ def hertz(pitch: float) -> float:
 
 def table(samples: np.ndarray) -> DataTable:
     made = DataTable(len(samples))
-    np.asarray(made.getBuffer())[:] = samples[::-1]
-    made.reverse()  # unlike a write to its buffer, this sets the hidden last frame that closes a loop
+    np.asarray(made.getBuffer())[:] = samples
+    return made
+
+
+def loop(samples: np.ndarray) -> DataTable:
+    made = table(samples[::-1])
+    made.reverse()  # this also copies the first frame to a hidden last one, which closes the loop
     return made
 
 
@@ -63,7 +68,7 @@ def zone(pitch: float) -> Zone:
     bins = np.arange(WAVE_FRAMES // 8) * fundamental / cycles
     knock = bins / (bins + 80) / (1 + (bins / (400 + 0.3 * fundamental)) ** 2)
     spectra[3, : len(bins)] = 0.3 * knock / np.linalg.norm(knock) * np.exp(2j * np.pi * random.random(len(bins)))
-    return Zone([table(wave) for wave in np.fft.irfft(spectra) * WAVE_FRAMES / 2], cycles)
+    return Zone([loop(wave) for wave in np.fft.irfft(spectra) * WAVE_FRAMES / 2], cycles)
 
 
 class Voice:

@@ -26,7 +26,7 @@ def render_sound(
     with offline_server(RATE, BLOCK) as server:
         rack = Rack(server, uses, folders)
         address = int(server.getOutputAddr(), 16)
-        output = np.frombuffer((ctypes.c_float * (2 * BLOCK)).from_address(address), np.float32).reshape(BLOCK, 2)
+        output = np.ctypeslib.as_array((ctypes.c_float * 2 * BLOCK).from_address(address))
         waiting = iter(actions)
         action = next(waiting, None)
         frame = last_heard = 0

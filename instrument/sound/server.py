@@ -2,6 +2,7 @@
 
 import io
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -39,8 +40,7 @@ def live_server(settings: AudioSettings) -> Iterator[pyo.Server]:
         server = None
         if settings.backend != "portaudio" and pyo.withJack():
             server = _start("jack", settings)
-        # Booting PortAudio with no device crashes the process.
-        if server is None and settings.backend != "jack" and pyo.pa_get_default_output() >= 0:
+        if server is None and settings.backend != "jack" and _has_portaudio_output():
             server = _start("portaudio", settings)
     if server is None:
         raise NoSoundDevice(f"{_FIXES[settings.backend]}. To play without sound, use --audio none.")
@@ -60,6 +60,12 @@ def offline_server(rate: int, block: int) -> Iterator[pyo.Server]:
         yield server.boot().start()
     finally:
         _close(server)
+
+
+def _has_portaudio_output() -> bool:
+    """Booting with no device crashes, and so does merely asking where ALSA is not set up, so another process asks."""
+    question = "import sys, pyo; sys.exit(pyo.pa_get_default_output() < 0)"
+    return subprocess.run([sys.executable, "-P", "-c", question], input=b"", capture_output=True).returncode == 0
 
 
 def _create(audio: str, rate: int, block: int) -> pyo.Server:

@@ -41,6 +41,6 @@ def cents(hertz, reference):
     return 1200 * np.log2(hertz / reference)
 
 
-def click_decibels(sound):
-    """The peak above 18 kHz, where no patch has partials. A step of 0.01 reads about -57."""
-    return decibels(sosfilt(butter(12, 18000, "highpass", fs=RATE, output="sos"), sound, axis=0))
+def click_decibels(sound, after=0.0):
+    """The peak above 18 kHz, where no patch has partials."""
+    return decibels(sosfilt(butter(12, 18000, "highpass", fs=RATE, output="sos"), sound, axis=0)[round(after * RATE) :])

@@ -32,6 +32,12 @@ def test_grains_hold_a_note_that_has_ended(semitones, hertz):
     assert strongest(part(sound, 3, 4), hertz / 1.6, hertz * 1.6) == pytest.approx(hertz, abs=12)
 
 
+def test_a_thinning_cloud_does_not_swell():
+    uses = {"tone": use("sine", level=1), "grains": use("granular", "tone", density=150, size=0.5, pitch=7)}
+    sound = render([Change(2, "grains", "density", 1)], uses, 3)
+    assert decibels(part(sound, 2, 3)) < decibels(part(sound, 1, 2)) + 3
+
+
 @pytest.mark.parametrize("patch", ["granular", "delay", "sine"])
 def test_jumping_parameters_make_no_click(patch):
     parameters = patch_infos()[patch].parameters
@@ -41,4 +47,4 @@ def test_jumping_parameters_make_no_click(patch):
         for step in range(40)
         for name, parameter in parameters.items()
     ]
-    assert click_decibels(render(jumps, {"tone": use("sine", level=1), "it": use(patch, "tone")}, 6)[4800:]) < -70
+    assert click_decibels(render(jumps, {"tone": use("sine", level=1), "it": use(patch, "tone")}, 6), after=0.1) < -70

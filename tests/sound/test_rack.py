@@ -81,7 +81,7 @@ def test_a_composers_patch_is_kept_alive(tmp_path):
     assert patch_infos([tmp_path])["mine"].about == "A composer's own."
     sound = render([], {"mine": use("mine")}, folders=[tmp_path])
     assert decibels(sound) == pytest.approx(-20, abs=0.1)
-    assert click_decibels(sound[4800:]) < -70
+    assert click_decibels(sound, after=0.1) < -70
 
 
 @pytest.mark.parametrize("value", ["nan", "inf"])

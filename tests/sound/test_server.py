@@ -72,3 +72,11 @@ def test_a_second_jack_client_hears_the_rack(need, backend, period):
     # The median survives blocks that a busy machine drops.
     assert np.median(np.diff(np.flatnonzero((heard[:-1] < 0) & (heard[1:] >= 0)))) == 100
     assert np.abs(heard).max() == pytest.approx(0.2, abs=0.01)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs ALSA's null device")
+def test_portaudio_starts_and_stops_quietly(tmp_path):
+    (tmp_path / "alsa.conf").write_text("pcm.default { type null }")
+    null = os.environ | {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf")}
+    done = subprocess.run([sys.executable, "-c", PLAY, "portaudio", "0"], env=null, input="", timeout=60, **PIPES)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "48000.0 256\n", "")
