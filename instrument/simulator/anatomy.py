@@ -19,7 +19,7 @@ COLUMNS = 20
 # Around the arm, in electrodes.
 PLACES = (0.9, 5.5, 6.5, 7.3, 0.1, 1.8, 3.9, 3.3, 2.8, 2.3, 6.9, 3.6, 4.7)
 # From thumb to little finger.
-STRIKES, LIFTS = np.array([26, 42, 36, 34, 30]), np.array([16, 14, 40, 38, 32])
+STRIKES, LIFTS = np.array([28, 46, 44, 36, 32]), np.array([16, 14, 40, 38, 32])
 JOLTS_G = (0.3, 0.13, 0.09, 0.04, 0.1)
 SWINGS_DEGREES = ((7, -2.5, 0.5), (0.9, -0.6, 0.2), (-0.4, -0.3, 0.1), (-0.15, -0.2, 0.1), (-0.8, -0.4, -0.3))
 NEIGHBOUR = 0.2  # the share of a finger's effort that the next finger cannot help making
@@ -54,7 +54,7 @@ def _finger(finger: int, random: np.random.Generator) -> list[Array]:
         _state(pause=0.8),
         _state(angles=SWINGS_DEGREES[finger]),
         _state(jolt=jolt * random.normal((0, -0.2, 0.8), 0.25)),
-        _state(jolt=jolt * random.normal((0.3, -0.6, 0), 0.35), angles=jolt * random.normal((-1.3, 0, 0), 0.4)),
+        _state(jolt=jolt * random.normal((0.3, -0.6, 0), 0.35), angles=jolt * random.normal((1.8, 0.4, 0), 0.5)),
     ]
 
 

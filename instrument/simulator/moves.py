@@ -14,7 +14,7 @@ SPREAD, FIST, LIFT = "spread", "fist", "lift"
 FLEXION, EXTENSION, SHAKE = "flexion", "extension", "shake"  # of the wrist; no lesson teaches these
 LEAD_SECONDS = 0.2  # a finger's muscles start this long before it lands
 RISE_SECONDS = 0.6  # of the arm
-MAX_EFFORT, MAX_SLOW = 3.0, 10.0
+MAX_EFFORT, MIN_SLOW, MAX_SLOW = 3.0, 0.5, 10.0
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,10 @@ class Move:
             raise FlexorError(f"The simulator has no move {self.label!r}. Choose from {', '.join(SHAPES)}.")
         if not (np.isfinite(self.seconds + self.length) and self.length >= 0):
             raise FlexorError(f"{self} needs a finite time and a length of 0 seconds or more.")
-        if not (0 < self.effort <= MAX_EFFORT and 0 < self.slow <= MAX_SLOW):
-            raise FlexorError(f"{self} needs an effort above 0 and up to {MAX_EFFORT:g}; slow goes up to {MAX_SLOW:g}.")
+        if not 0 < self.effort <= MAX_EFFORT:
+            raise FlexorError(f"{self} needs an effort above 0 and up to {MAX_EFFORT:g}.")
+        if not MIN_SLOW <= self.slow <= MAX_SLOW:
+            raise FlexorError(f"{self} needs a value of slow from {MIN_SLOW:g} to {MAX_SLOW:g}.")
 
     @property
     def span(self) -> tuple[float, float]:
@@ -80,13 +82,13 @@ def _decay(seconds: Array, rise: float, fall: float) -> Array:
 def _finger(phase: Phase, move: Move) -> list[Array]:
     """Strike, press, lift, the extensors' pause, the swing, the landing's jolt and its ringing."""
     landed = phase.begun * move.slow  # the table is no softer for a slow press, only struck more gently
-    ringing = _decay(landed + 0.02, 0.02, 0.08) / move.slow**2
+    ringing = _decay(landed + 0.06, 0.07, 0.08) / move.slow**2
     return [
         _bell(phase.begun, -0.085, 0.038) / np.sqrt(move.slow),
         _ramp((phase.begun + 0.07) / 0.08) - _ramp((phase.ended + 0.05) / 0.08),
-        _decay(phase.ended + 0.05, 0.1, 0.26) * _ramp((1.2 - phase.ended) / 0.4),
+        _decay(phase.ended + 0.07, 0.1, 0.28) * _ramp((1.2 - phase.ended) / 0.4),
         _bell(phase.begun, -0.06, 0.055) / move.effort,
-        _ramp((phase.begun + 0.17) / 0.22) - _ramp((phase.ended + 0.1) / 0.4),
+        _ramp((phase.begun + 0.13) / 0.18) - _ramp((phase.ended + 0.1) / 0.4),
         ringing * np.cos(2 * np.pi * 5 * landed),
         ringing * np.cos(2 * np.pi * 11 * landed),
     ]

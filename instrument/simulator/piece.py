@@ -23,7 +23,7 @@ PIECE = (
     # The exercise twice, gathering pace, comes home to C. The hand opens on it.
     *_phrase(0.8, (*HANON, *HANON, 1), gaps=(0.42, 0.32), efforts=(0.8, 1.2)),
     Move(7.3, SPREAD, length=1.0),
-    # An answer climbs to F, whose tenth is A.
+    # An answer settles on F, whose tenth is A.
     *_phrase(9.2, (2, 4, 5, 4, 3), gaps=(0.36, 0.46), efforts=(1.15, 0.9)),
     Move(11.4, SPREAD, length=1.0),
     # A broken chord, which the arm lifts and lets fall.
