@@ -44,7 +44,7 @@ class History:
 
 def steps_after(rows: int | Array, layout: Layout) -> float | Array:
     """How many steps that many rows of the clock's stream complete."""
-    return rows * layout.step_rate // layout.rate
+    return (rows * (layout.step_rate / layout.rate) + 1e-6) // 1  # a rounding error must not lose a step
 
 
 class Clock:
@@ -97,8 +97,11 @@ def windows(take: Take) -> Window:
 
     emg = take.streams[EMG].values if layout.channels else np.empty((rows.max(initial=0) + 1, 0))
     motion = np.hstack([in_force(ACCELEROMETER, 3), in_force(GYRO, 3)])
+    # Windows overlap, so a copy is fifty times the take's size. Evenly spaced ones need none.
+    stride = layout.rate / layout.step_rate
+    at_steps = slice(int(stride) - 1, None, int(stride)) if stride % 1 == 0 and layout.channels else rows
     return Window(
-        trailing(emg, layout.rows(WINDOW_SECONDS))[rows],
+        trailing(emg, layout.rows(WINDOW_SECONDS))[at_steps],
         trailing(motion, layout.steps(WINDOW_SECONDS)),
         pitch_degrees(*in_force(ORIENTATION, 4).T).astype(np.float32)[:, None],
     )
