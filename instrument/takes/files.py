@@ -30,6 +30,7 @@ NOTE = "note"
 MAX_CHANNELS, MAX_RATE = 64, 4000.0
 MAX_VALUE = 1e6
 MICROSECONDS = 1e6
+MAX_SLIP_SECONDS = 1.0  # how far timestamps may run backwards, or a stream lie outside its take
 _FILE_NAME = re.compile(rf"({'|'.join(STREAMS)})-(.+)\.csv|({NOTE})-(.+)\.json", re.IGNORECASE)
 
 
@@ -49,7 +50,7 @@ def takes_in(folder: Path) -> dict[str, TakeFiles]:
     """The files of each take in a folder, by its ID."""
     takes: dict[str, dict[str, Path]] = {}
     for path in sorted(folder.iterdir()):
-        if named := _FILE_NAME.fullmatch(path.name):
+        if (named := _FILE_NAME.fullmatch(path.name)) and not path.is_dir():
             kind, take_id = filter(None, named.groups())
             takes.setdefault(take_id.lower(), {})[kind.lower()] = path
     return {take_id: files for take_id, files in takes.items() if files.keys() - {NOTE}}
@@ -78,6 +79,7 @@ def read_files(files: TakeFiles) -> Take:
     stamped = {name: Stream(rows[:, 0] / MICROSECONDS, rows[:, 1:]) for name, (rows, _) in tables.items() if len(rows)}
     if not stamped:
         raise FlexorError(f"The take {files[next(iter(tables))]} is empty. Record it again, or delete it.")
+    remarks += [f"{files[name]} is empty, and is left out." for name in tables if name not in stamped]
     clock = next(iter(stamped))
     layout = Layout(clock, note.rate(clock), stamped[EMG].values.shape[1] if clock == EMG else 0)
     if layout.channels > MAX_CHANNELS:
@@ -93,7 +95,9 @@ def read_files(files: TakeFiles) -> Take:
         remarks.append(
             f"{files[name]}: the timestamps are rounded, so its clock was rebuilt at {note.rate(name):g} Hz."
         )
-    if NOTE not in files:
+    for name, stream in stamped.items():
+        _check_times(files[name], stream.seconds, stamped[clock].seconds)
+    if _rate_key(layout) not in note.model_fields_set:
         _check_rate(files[clock], stamped[clock].seconds, layout)
     return on_sample_clock(str(files[clock]), layout, stamped, remarks)
 
@@ -103,8 +107,7 @@ def write_take(take: Take, folder: Path, take_id: str, *, simulated: bool = Fals
     folder.mkdir(parents=True, exist_ok=True)
     if take_id.lower() in takes_in(folder):
         raise FlexorError(f"{folder} already has a take {take_id!r}. Choose another ID.")
-    rate = {"emg_rate" if take.layout.channels else "imu_rate": take.layout.rate}
-    note = TakeNote.model_validate({"simulated": simulated, **rate})
+    note = TakeNote.model_validate({"simulated": simulated, _rate_key(take.layout): take.layout.rate})
     (folder / f"{NOTE}-{take_id}.json").write_text(note.model_dump_json(indent=2))
     for name, (seconds, values) in take.streams.items():
         np.savetxt(
@@ -130,6 +133,10 @@ def _columns(stream: str, names: Sequence[str]) -> Sequence[str]:
     return IMU_COLUMNS.get(stream) or _channel_names(sum(bool(re.fullmatch(r"emg\d+", name)) for name in names) or 1)
 
 
+def _rate_key(layout: Layout) -> str:
+    return "emg_rate" if layout.channels else "imu_rate"
+
+
 def _read_note(path: Path) -> TakeNote:
     try:
         return TakeNote.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
@@ -145,7 +152,22 @@ def _read_note(path: Path) -> TakeNote:
 
 def _is_rounded(seconds: Array, rate: float) -> bool:
     """Spreadsheets keep six digits of a timestamp. Bursts share timestamps too, but for a fraction of a second."""
-    return len(seconds) / len(np.unique(seconds)) > rate / 4
+    times = np.unique(seconds)
+    return len(seconds) / len(times) > rate / 4 and (len(times) == 1 or float(np.median(np.diff(times))) > 0.25)
+
+
+def _check_times(path: Path, seconds: Array, ticks: Array) -> None:
+    latest = np.maximum.accumulate(seconds)
+    if len(backwards := latest[latest - seconds > MAX_SLIP_SECONDS]):
+        raise FlexorError(
+            f"{path}: the timestamps run backwards after {backwards[0] * MICROSECONDS:.0f}. "
+            "Correct that line, or put the rows back in the order in which they were recorded."
+        )
+    if max(seconds[0] - ticks[-1], ticks[0] - seconds[-1]) > MAX_SLIP_SECONDS:
+        raise FlexorError(
+            f"{path} was not recorded at the same time as the rest of its take. "
+            "Give it another ID, or give all the take's timestamps in microseconds on one clock."
+        )
 
 
 def _check_rate(path: Path, seconds: Array, layout: Layout) -> None:
@@ -156,7 +178,7 @@ def _check_rate(path: Path, seconds: Array, layout: Layout) -> None:
     # The median ignores dropouts.
     measured = stride / max(float(np.median(seconds[stride:] - seconds[:-stride])), 1e-9)
     if not 0.85 < measured / layout.rate < 1.15:
-        key = "emg_rate" if layout.channels else "imu_rate"
+        key = _rate_key(layout)
         raise FlexorError(
             f"{path}: its timestamps, read as microseconds, give {measured:.4g} Hz where a Myo gives {layout.rate:g}. "
             f'State the true rate beside it in {NOTE}-{path.stem.partition("-")[2]}.json, as {{"{key}": RATE}}.'

@@ -1,0 +1,38 @@
+import shutil
+
+import pytest
+
+from instrument.errors import FlexorError
+from instrument.takes.profile import Profile
+
+
+def add(profile, label, take_id="1", value=1):
+    (profile / label).mkdir(parents=True, exist_ok=True)
+    (profile / label / f"emg-{take_id}.csv").write_text(f"timestamp,emg1\n0,{value}\n")
+
+
+def test_labels_are_the_folders_that_hold_takes(tmp_path):
+    for label in ("Thumb", "rest", ".trash"):
+        add(tmp_path, label)
+    add(tmp_path, "rest", "2", value=7)
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "notes.txt").touch()
+    profile = Profile(tmp_path)
+    assert profile.labels == ["rest", "thumb"]
+    assert [take.streams["emg"].values.item() for take in profile.takes("rest")] == [1, 7]
+    assert profile.takes("ring") == []
+
+
+def test_the_digest_follows_the_content_of_the_labels_asked_for(tmp_path):
+    add(tmp_path / "a", "rest")
+    copy = shutil.copytree(tmp_path / "a", tmp_path / "b")
+    add(copy, "thumb")
+    first = Profile(tmp_path / "a").digest(["rest"])
+    assert Profile(copy).digest(["rest"]) == first
+    add(copy, "rest", value=2)
+    assert Profile(copy).digest(["rest"]) != first
+
+
+def test_a_missing_profile_is_named(tmp_path):
+    with pytest.raises(FlexorError, match=r"no profile at .*nobody"):
+        Profile(tmp_path / "nobody")
