@@ -42,7 +42,8 @@ class GatedMav:
 
     def __init__(self, layout: Layout) -> None:
         self._gate_rows, self._step_rows = layout.rows(GATE_SECONDS), layout.rows(1 / layout.step_rate)
-        self._sums, self._steps = np.zeros((2, layout.channels), np.float32)
+        self._sums: Array = np.zeros(layout.channels, np.float32)
+        self._steps: Array = np.zeros(layout.channels, np.float32)
 
     def __call__(self, emg: Array) -> Array:
         """Leading axes are steps, in order."""

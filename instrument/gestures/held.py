@@ -10,11 +10,11 @@ from instrument.errors import FlexorError
 from instrument.features.clock import Window, step_rows, windows
 from instrument.features.inputs import INPUTS, Calibration, Feature, Input
 from instrument.gestures.gesture import Arrays, Lesson
-from instrument.gestures.holds import Phase, find_holds, find_rest
+from instrument.gestures.holds import Phase, find_holds, find_rest, stays_at_rest
 from instrument.gestures.models import MODELS
 from instrument.gestures.models.model import Predictor
 from instrument.gestures.settings import HeldSettings
-from instrument.labels import REST
+from instrument.labels import REST, SILENT
 from instrument.takes.take import Array, Layout, Take
 
 SHORTEST_SECONDS = 0.2  # of a take, once its input has filled
@@ -48,6 +48,10 @@ def find_examples(settings: HeldSettings, lesson: Lesson) -> Examples:
             else:
                 read.setdefault(label, []).append((*_rows_and_trace(take, source, calibration), take.layout))
     rest = find_rest([trace for _, trace, _ in read[REST]]) if REST in read else None
+
+    for label in read:
+        if rest is not None and label not in SILENT and all(stays_at_rest(trace, rest) for _, trace, _ in read[label]):
+            remarks.append(f"'{label}' looks like rest. Record it again, with a clearer movement.")
 
     def steps(label: str, rows: Array, trace: Array, layout: Layout) -> Steps:
         if rest is None or label == REST:

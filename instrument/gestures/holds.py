@@ -42,6 +42,10 @@ def find_rest(traces: Sequence[Array]) -> Rest:
     return Rest(centre, float(np.median(np.linalg.norm(steps - centre, axis=1))))
 
 
+def stays_at_rest(trace: Array, rest: Rest) -> bool:
+    return bool(np.percentile(np.linalg.norm(trace - rest.centre, axis=1), 90) <= 2 * rest.radius)
+
+
 def find_holds(trace: Array, rest: Rest, layout: Layout) -> Holds:
     """A take that never leaves rest by much is a faint pose, held throughout."""
     distances = np.linalg.norm(trace - rest.centre, axis=1) - rest.radius

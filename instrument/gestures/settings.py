@@ -23,7 +23,9 @@ LIFT = "lift"
 Label = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=64)]
 
 if TYPE_CHECKING:
-    ClassifierName = ContinuousName = InputName = str
+    ClassifierName = str
+    ContinuousName = str
+    InputName = str
 else:
     ClassifierName, ContinuousName = Literal[names_in("classifier")], Literal[names_in("continuous")]
     InputName = Literal[tuple(INPUTS)]

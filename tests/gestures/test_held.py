@@ -129,3 +129,9 @@ def test_options_are_checked_against_their_model():
     with pytest.raises(ValidationError) as error:
         ClassifierSettings(model="svm", options={"k": 3})
     assert error.value.errors()[0]["loc"] == ("options", "k")
+
+
+def test_a_pose_that_was_never_made_is_remarked_on():
+    lesson = lesson_of("rest", "fist") | {"spread": [posing("rest")]}
+    (remark,) = classifier.fit(ClassifierSettings(model="lda"), lesson).remarks
+    assert "'spread' looks like rest" in remark

@@ -51,11 +51,12 @@ def _predictor(arrays: Arrays) -> Predictor:
     vectors, weights, biases = arrays["vectors"], arrays["weights"], arrays["biases"]
     (gamma, offset, degree), (first, second) = arrays["shape"].tolist(), arrays["pairs"].T
     norms, rivals = np.square(vectors).sum(1), second.max()
-    kernel = {
+    kernels: dict[str, Predictor] = {
         "linear": vectors.dot,
         "poly": lambda row: (gamma * vectors.dot(row) + offset) ** int(degree),
         "rbf": lambda row: np.exp(gamma * (2 * vectors.dot(row) - norms - row.dot(row))),
-    }[str(arrays["kernel"])]
+    }
+    kernel = kernels[str(arrays["kernel"])]
 
     def shares(row: Array) -> Array:
         winners = np.where(kernel(row).dot(weights) + biases > 0, first, second)
