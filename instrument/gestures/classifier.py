@@ -85,7 +85,7 @@ class Classifier:
         self._feature, self._predict = feature_and_predictor(settings, arrays, layout)
         self._reports: list[str] = arrays["reports"].tolist()
         self._poses = list(zip(arrays["pose_centres"], arrays["pose_whiteners"], strict=True))
-        limits = STRICT if (settings.labels is not None if settings.strict is None else settings.strict) else LENIENT
+        limits = STRICT if settings.is_strict else LENIENT
         if settings.stream != EMG:  # a still arm varies far less within a lesson than from one raise to the next
             limits = LENIENT._replace(enter_distance=inf, leave_distance=inf)
         self._enter_distance, self._leave_distance = limits.enter_distance, limits.leave_distance

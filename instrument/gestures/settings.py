@@ -65,12 +65,16 @@ class ClassifierSettings(HeldSettings):
     model: ClassifierName
     labels: tuple[Label, ...] | None = Field(None, min_length=1, max_length=32)
     strict: bool | None = Field(
-        None, description="Wait for a close match, as a trigger should. By default it does where labels are listed"
+        None, description="Wait for a close match, as a trigger should. By default it does if one pose is listed"
     )
 
     def wanted(self, available: Sequence[str]) -> list[str]:
         """Poses that are not listed teach it what to ignore, except a lift, during which the hand may do anything."""
         return [label for label in available if self.labels is None or label in self.labels or label != LIFT]
+
+    @property
+    def is_strict(self) -> bool:
+        return len(self.reported(())) == 1 if self.strict is None else self.strict
 
     def reported(self, available: Sequence[str]) -> list[str]:
         return [label for label in dict.fromkeys(self.labels or available) if label not in SILENT]
