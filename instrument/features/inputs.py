@@ -25,6 +25,8 @@ class Input:
     feature: Callable[[Layout, Calibration], Feature]
     trace: Callable[[Layout], Feature]  # in which holds are found
     calibrate: Callable[[Mapping[str, Sequence[Take]]], Calibration] = lambda _: {}
+    # Whether it varies within a lesson about as much as between playings, so that distance can reject a pose.
+    rejects: bool = False
 
 
 def _of_emg(kind: type[Pattern | GatedMav]) -> Callable[[Layout, Calibration], Feature]:
@@ -54,7 +56,7 @@ def _calibrate_pitch(lesson: Mapping[str, Sequence[Take]]) -> Calibration:
 
 
 INPUTS = {
-    "emg": Input(EMG, PATTERN_SECONDS, _of_emg(Pattern), _envelopes),
+    "emg": Input(EMG, PATTERN_SECONDS, _of_emg(Pattern), _envelopes, rejects=True),
     "mav": Input(EMG, TRACE_SECONDS, _of_emg(GatedMav), _envelopes),
     "pitch": Input(ORIENTATION, 0.0, _pitch, lambda _: lambda window: window.pitch, _calibrate_pitch),
 }

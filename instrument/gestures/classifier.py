@@ -8,6 +8,7 @@ import numpy as np
 
 from instrument.errors import FlexorError
 from instrument.features.clock import Window
+from instrument.features.inputs import INPUTS
 from instrument.gestures.gesture import Decision, Fitted, Lesson
 from instrument.gestures.held import (
     Examples,
@@ -22,7 +23,7 @@ from instrument.gestures.holds import Phase
 from instrument.gestures.likeness import distance, fit_likeness
 from instrument.gestures.settings import ClassifierSettings
 from instrument.labels import OTHER, REST
-from instrument.takes.take import EMG, Array, Layout
+from instrument.takes.take import Array, Layout
 
 EXAMPLES_A_CLASS = 500
 
@@ -86,7 +87,7 @@ class Classifier:
         self._reports: list[str] = arrays["reports"].tolist()
         self._poses = list(zip(arrays["pose_centres"], arrays["pose_whiteners"], strict=True))
         limits = STRICT if settings.is_strict else LENIENT
-        if settings.stream != EMG:  # a still arm varies far less within a lesson than from one raise to the next
+        if not INPUTS[settings.input].rejects:
             limits = LENIENT._replace(enter_distance=inf, leave_distance=inf)
         self._enter_distance, self._leave_distance = limits.enter_distance, limits.leave_distance
         self._enter_steps, self._leave_steps = layout.steps(limits.enter_seconds), layout.steps(limits.leave_seconds)
