@@ -1,5 +1,9 @@
-"""Where Flexor's own files live."""
+"""Where Flexor's own files live, and how a file is replaced."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 import platformdirs
@@ -13,3 +17,24 @@ PRESETS = _SHIPPED / "presets"
 
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("flexor", appauthor=False)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a draft that takes the file's place once it is whole, and vanishes otherwise."""
+    if path.exists() and not path.is_file():  # a device or a pipe is written to, never replaced
+        yield path
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{os.getpid()}-draft-{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def unused(path: Path) -> Path:
+    """That name, or the same with a number where a file has it already."""
+    names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
+    return next(name for name in names if not name.exists())

@@ -2,5 +2,6 @@
 
 REST = "rest"
 OTHER = "other"  # movement that must trigger nothing
+LIFT, SPREAD, FIST = "lift", "spread", "fist"
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 SILENT = (REST, OTHER)

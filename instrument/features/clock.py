@@ -50,6 +50,7 @@ def steps_after(rows: int | Array, layout: Layout) -> float | Array:
 class Clock:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self.heard: set[str] = set()  # the streams that have had a reading
         self._rows = 0
         self._emg = History(layout.rows(WINDOW_SECONDS), layout.channels)
         self._motion = History(layout.steps(WINDOW_SECONDS), 6)
@@ -63,6 +64,7 @@ class Clock:
 
     def feed(self, stream: str, values: Sequence[float]) -> Window | None:
         """Take one reading. Where it completes a step, returns a window that is valid until the next reading."""
+        self.heard.add(stream)
         if stream == EMG:
             if self.layout.channels:
                 self._emg.push(values)

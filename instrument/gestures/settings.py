@@ -1,14 +1,11 @@
-"""A gesture's section of a preset."""
+"""A classifier's or a continuous gesture's section of a preset."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
     SerializeAsAny,
-    StringConstraints,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -17,10 +14,8 @@ from pydantic import (
 from instrument.features.inputs import INPUTS
 from instrument.gestures.models import MODELS, names_in
 from instrument.gestures.models.model import Options
-from instrument.labels import FINGERS, REST, SILENT
-
-LIFT = "lift"
-Label = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=64)]
+from instrument.labels import LIFT, REST, SILENT
+from instrument.section import Label, Section
 
 if TYPE_CHECKING:
     ClassifierName = str
@@ -29,16 +24,6 @@ if TYPE_CHECKING:
 else:
     ClassifierName, ContinuousName = Literal[names_in("classifier")], Literal[names_in("continuous")]
     InputName = Literal[tuple(INPUTS)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class DtwSettings(Section):
-    model: Literal["dtw"]
-    labels: tuple[Label, ...] = Field(FINGERS, min_length=1, max_length=32)
-    imu: bool = True
 
 
 class HeldSettings(Section):
@@ -97,6 +82,11 @@ class ContinuousSettings(HeldSettings):
         if len(set(targets.values())) < 2:
             raise ValueError("needs two labels with different values, such as { rest = 0, lift = 1 }")
         return targets
+
+    @property
+    def labels(self) -> tuple[str]:
+        """It reports the label of its highest target."""
+        return (max(self.targets, key=self.targets.__getitem__),)
 
     def wanted(self, available: Sequence[str]) -> list[str]:
         """Rest is among them even without a target, because it shows where each hold begins."""

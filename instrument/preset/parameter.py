@@ -12,6 +12,10 @@ class Parameter:
     unit: str
     about: str
 
+    @property
+    def span(self) -> str:
+        return f"{self.low:g} to {self.high:g} {self.unit}".strip()
+
 
 @dataclass(frozen=True)
 class PatchInfo:

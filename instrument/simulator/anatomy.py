@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from instrument.labels import FINGERS, OTHER
-from instrument.simulator.moves import EXTENSION, FIST, FLEXION, LIFT, SHAKE, SPREAD
+from instrument.labels import FINGERS, FIST, LIFT, OTHER, SPREAD
+from instrument.simulator.moves import EXTENSION, FLEXION, SHAKE
 from instrument.takes.take import MYO_CHANNELS, Array
 
 # The columns of the body's state. A muscle's activity is the mean rectified count of an electrode right above it.

@@ -7,8 +7,8 @@ from zlib import crc32
 
 import numpy as np
 
-from instrument.labels import FINGERS, REST
-from instrument.simulator.moves import FIST, LIFT, SPREAD, Move
+from instrument.labels import FINGERS, FIST, LIFT, REST, SPREAD
+from instrument.simulator.moves import Move
 from instrument.simulator.player import Player
 from instrument.takes.files import write_take
 from instrument.takes.take import Take

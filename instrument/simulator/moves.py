@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from instrument.errors import FlexorError
-from instrument.labels import FINGERS, OTHER
+from instrument.labels import FINGERS, FIST, LIFT, OTHER, SPREAD
 from instrument.takes.take import Array
 
-SPREAD, FIST, LIFT = "spread", "fist", "lift"
 FLEXION, EXTENSION, SHAKE = "flexion", "extension", "shake"  # of the wrist; no lesson teaches these
 LEAD_SECONDS = 0.2  # a finger's muscles start this long before it lands
 RISE_SECONDS = 0.6  # of the arm

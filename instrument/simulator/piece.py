@@ -1,7 +1,7 @@
 """The demo piece, for fingers that play C E F G A, a spread that adds a tenth, and a lift into grains and echoes."""
 
-from instrument.labels import FINGERS
-from instrument.simulator.moves import LIFT, SPREAD, Move
+from instrument.labels import FINGERS, LIFT, SPREAD
+from instrument.simulator.moves import Move
 
 PIECE_SECONDS = 22.0
 HANON = (1, 2, 3, 4, 5, 4, 3, 2)  # the fingering of his first exercise

@@ -46,6 +46,10 @@ class TakeNote(BaseModel):
         return self.emg_rate if stream == EMG else self.imu_rate
 
 
+def is_take_file(path: Path) -> bool:
+    return bool(_FILE_NAME.fullmatch(path.name))
+
+
 def takes_in(folder: Path) -> dict[str, TakeFiles]:
     """The files of each take in a folder, by its ID."""
     takes: dict[str, dict[str, Path]] = {}

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from instrument.errors import FlexorError
+from instrument.labels import FINGERS
 from instrument.takes.files import TakeFiles, read_files, takes_in
 from instrument.takes.take import Take
 
@@ -26,7 +27,8 @@ class Profile:
 
     @property
     def labels(self) -> list[str]:
-        return sorted(self._files)
+        """The fingers in their order, then the others by name."""
+        return sorted(self._files, key=lambda label: ((*FINGERS, label).index(label), label))
 
     def takes(self, label: str) -> list[Take]:
         if label not in self._takes:

@@ -66,6 +66,10 @@ class Take:
     def seconds(self) -> float:
         return len(self.streams[self.layout.clock].seconds) / self.layout.rate
 
+    @property
+    def has_motion(self) -> bool:
+        return ACCELEROMETER in self.streams and GYRO in self.streams
+
     def samples(self) -> Iterator[Sample]:
         """Every reading in order of arrival. The clock's row comes last among those that share a time."""
         order = sorted(self.streams, key=lambda name: name == self.layout.clock)

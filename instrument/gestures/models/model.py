@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
 from instrument.gestures.gesture import Arrays
+from instrument.section import Section
 from instrument.takes.take import Array
 
 SEED = 0
@@ -18,8 +18,8 @@ Family: TypeAlias = Literal["continuous", "classifier"]
 Predictor: TypeAlias = Callable[[Array], Array]
 
 
-class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class Options(Section):
+    """A model's `options` table in a preset."""
 
 
 @dataclass(frozen=True)

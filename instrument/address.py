@@ -1,0 +1,27 @@
+"""Network addresses, as users type them."""
+
+import socket
+from typing import NamedTuple
+
+from instrument.errors import FlexorError
+
+LOOPBACK = "127.0.0.1"
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.port}"
+
+
+def parse_address(text: str) -> Address:
+    """`PORT` on this computer, or `HOST:PORT`."""
+    host, _, port = text.strip().rpartition(":")
+    if not (port.isascii() and port.isdigit() and len(port) < 6 and 0 < int(port) < 65536):
+        raise FlexorError(f"{text!r} is not an address. Write PORT or HOST:PORT, with a port from 1 to 65535.")
+    try:
+        return Address(socket.gethostbyname(host or LOOPBACK), int(port))
+    except (OSError, ValueError):
+        raise FlexorError(f"The host {host!r} was not found. Check its name, or give its IPv4 address.") from None

@@ -1,0 +1,63 @@
+"""What the commands share: arguments, remarks and progress."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from instrument.core.program import Program
+    from instrument.preset.schema import Preset
+    from instrument.takes.profile import Profile
+
+
+class Audio(StrEnum):
+    AUTO = "auto"
+    JACK = "jack"
+    PORTAUDIO = "portaudio"
+    NONE = "none"
+
+
+PresetName = Annotated[str, Argument(metavar="PRESET", help="A built-in preset's name, or a TOML file.")]
+ProfileFolder = Annotated[Path, Option(metavar="DIR", help="The player's takes, in a folder for each label.")]
+AudioChoice = Annotated[Audio, Option(case_sensitive=False, help="auto tries JACK, then PortAudio.")]
+
+
+def remark(remarks: Iterable[str]) -> None:
+    for text in dict.fromkeys(remarks):
+        print(f"flexor: {text}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(title: str, total: float | None = None) -> Iterator[Callable[[float], object]]:
+    """Yields a function that hears how much is done. Without a terminal nothing is shown."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bars:
+        bar = bars.add_task(escape(title), total=total)
+        yield lambda done: bars.update(bar, completed=done)
+
+
+def open_preset(name: str) -> "Preset":
+    from instrument.preset.files import read_preset
+    from instrument.sound.library import patch_infos
+
+    return read_preset(name, patch_infos())
+
+
+def learn(preset: "Preset", profile: "Profile") -> "Program":
+    from instrument.fitting.fit import fit_preset
+
+    with progress("Learning the gestures"):
+        program = fit_preset(preset, profile)
+    remark(program.remarks)
+    return program

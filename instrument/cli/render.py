@@ -1,0 +1,37 @@
+"""`flexor render`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from instrument.cli.common import PresetName, ProfileFolder, learn, open_preset, progress, remark
+from instrument.errors import FlexorError
+
+
+def render(
+    preset: PresetName,
+    take: Annotated[Path, Argument(metavar="TAKE", help="Any one of the take's files.")],
+    profile: ProfileFolder,
+    wav: Annotated[Path | None, Option(metavar="FILE", help="Write the sound.")] = None,
+    midi: Annotated[Path | None, Option(metavar="FILE", help="Write a MIDI file.")] = None,
+    events: Annotated[Path | None, Option(metavar="FILE", help="Write each gesture's decisions as CSV.")] = None,
+) -> None:
+    """Play a take through a preset, into files.
+
+    \b
+    Example:
+      flexor render tabletop takes/emg-1.csv --profile me --wav out.wav --midi out.mid
+    """
+    from instrument.stage import render as offline
+    from instrument.takes.files import read_take
+    from instrument.takes.profile import Profile
+
+    if not (outputs := [path for path in (wav, midi, events) if path]):
+        raise FlexorError("There is nothing to write. Add --wav, --midi or --events, with a file's name.")
+    offline.check_outputs(outputs)
+    chosen, lesson, played = open_preset(preset), Profile(profile), read_take(take)
+    remark(played.remarks)
+    program = learn(chosen.suited_to(played), lesson)
+    with progress("Rendering", played.seconds) as on_progress:
+        offline.render(program, played, wav=wav, midi=midi, events=events, on_progress=on_progress)

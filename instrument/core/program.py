@@ -1,0 +1,41 @@
+"""A preset together with what its gestures learned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from instrument.errors import FlexorError
+from instrument.gestures.gesture import Fitted
+from instrument.preset.schema import Preset
+from instrument.takes.take import EMG, Layout, Take
+
+
+@dataclass(frozen=True)
+class Program:
+    preset: Preset
+    fitted: Mapping[str, Fitted]  # by gesture
+
+    @property
+    def remarks(self) -> list[str]:
+        return [f"{name}: {remark}" for name, fitted in self.fitted.items() for remark in fitted.remarks]
+
+    @property
+    def layout(self) -> Layout:
+        """What the lessons were recorded with."""
+        return max((fitted.layout for fitted in self.fitted.values()), key=lambda layout: layout.channels)
+
+    def check_layout(self, layout: Layout, origin: str) -> None:
+        for name, settings in self.preset.gestures.items():
+            if settings.stream == EMG and layout != (taught := self.fitted[name].layout):
+                raise FlexorError(
+                    f"{origin} has {layout}, but gesture {name!r} was taught with {taught}. "
+                    "Use the sensor and mode of the lesson, or teach a new profile."
+                )
+
+    def check_take(self, take: Take) -> None:
+        for name, settings in self.preset.gestures.items():
+            if settings.stream not in take.streams:
+                raise FlexorError(
+                    f"Gesture {name!r} reads {settings.stream}, which {take.name} lacks. "
+                    f"Put the take's {settings.stream}-ID.csv beside it, or choose another preset."
+                )
+        self.check_layout(take.layout, take.name)

@@ -1,0 +1,47 @@
+"""Fits a preset's gestures to a profile."""
+
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from instrument.core.program import Program
+from instrument.errors import FlexorError
+from instrument.fitting import cache
+from instrument.gestures.families import FAMILIES, GestureSettings
+from instrument.gestures.gesture import Fitted, Lesson
+from instrument.preset.schema import Preset
+from instrument.takes.profile import Profile
+from instrument.takes.take import EMG
+
+
+def fit_preset(preset: Preset, profile: Profile) -> Program:
+    fitted = {}
+    for name, settings in preset.gestures.items():
+        labels = settings.wanted(profile.labels)
+        path = cache.cache_path(settings.model_dump_json(), profile.digest(labels))
+        if (found := cache.load(path)) is None:
+            try:
+                found = fit_gesture(settings, {label: profile.takes(label) for label in labels})
+            except FlexorError as error:
+                raise FlexorError(f"Gesture {name!r} cannot learn from {profile.folder}. {error}") from None
+            cache.store(path, found)
+        fitted[name] = found
+    return Program(preset, fitted)
+
+
+def fit_gesture(settings: GestureSettings, takes: Lesson) -> Fitted:
+    """Takes that lack the gesture's stream are left out: a profile may hold EMG and IMU in separate takes."""
+    usable = {label: [take for take in each if settings.stream in take.streams] for label, each in takes.items()}
+    lesson = {label: each for label, each in usable.items() if each}
+    everything = [take for each in lesson.values() for take in each]
+    if takes and not lesson:
+        raise FlexorError(f"None of its takes has {settings.stream}. Record them with that stream.")
+    if settings.stream == EMG and (odd := [take for take in everything if take.layout != everything[0].layout]):
+        first = everything[0]
+        raise FlexorError(
+            f"{odd[0].name} has {odd[0].layout}, but {first.name} has {first.layout}. Keep a profile for each sensor."
+        )
+    # Threads gain nothing on matrices this small, and would take the audio's core.
+    with threadpool_limits(1):
+        fitted = FAMILIES[type(settings)].fit(settings, lesson)
+    return replace(fitted, remarks=(*(remark for take in everything for remark in take.remarks), *fitted.remarks))

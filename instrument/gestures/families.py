@@ -1,0 +1,33 @@
+"""The table of the three model families."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+
+from instrument.gestures import classifier, continuous
+from instrument.gestures.gesture import Fitted, Gesture, Lesson
+from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
+from instrument.gestures.strikes import player as strikes
+from instrument.gestures.strikes.settings import DtwSettings
+from instrument.takes.take import Layout
+
+GestureSettings = Annotated[DtwSettings | ClassifierSettings | ContinuousSettings, Field(discriminator="model")]
+
+
+class Family(NamedTuple):
+    fit: Callable[[Any, Lesson], Fitted]
+    play: Callable[[Any, Fitted, Layout], Gesture]
+
+
+def _fit_strikes(settings: DtwSettings, lesson: Lesson) -> Fitted:
+    from instrument.gestures.strikes.fit import fit  # it loads scipy, which playing does without
+
+    return fit(settings, lesson)
+
+
+FAMILIES = {
+    DtwSettings: Family(_fit_strikes, strikes.Strikes),
+    ClassifierSettings: Family(classifier.fit, classifier.Classifier),
+    ContinuousSettings: Family(continuous.fit, continuous.Continuous),
+}

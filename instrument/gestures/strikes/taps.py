@@ -1,0 +1,117 @@
+"""Finds where the finger lands in unmarked takes.
+
+EMG does not return to rest between taps, and a weak finger jolts the band no more as it lands than as it lifts. So
+the fingers first agree on the pattern of the flexor burst. That and the jolt give each finger's likely taps, whose
+mean then finds the rest. No steady pulse is assumed.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import find_peaks
+
+from instrument.features.emg import NOISE_COUNTS
+from instrument.gestures.strikes.track import Track
+from instrument.takes.take import Array, Layout
+
+BURST_LEAD_SECONDS = 0.075  # the flexors peak this long before the landing
+CLOSEST_SECONDS = 0.12
+JOLT_WEIGHT = 0.4  # beside the burst's 1
+ROUNDS, RIDGE = 4, 10.0
+
+
+class Cues(NamedTuple):
+    """Of one label's takes, end to end."""
+
+    bursts: Array  # (steps, channels): brief rises of the log envelope
+    jolt: Array  # (steps,)
+    everything: Array  # (steps, features)
+
+
+class Taps(NamedTuple):
+    landings: dict[str, NDArray[np.intp]]  # steps, by label
+    flexors: Array  # for each electrode, how much it rises in a strike
+
+
+def find_taps(tracks: Mapping[str, Track], layout: Layout) -> Taps:
+    cues = {label: _cues(track, layout) for label, track in tracks.items()}
+    patterns = np.array([_burst_pattern(each, layout) for each in cues.values()])
+    flexors = (patterns / (np.linalg.norm(patterns, axis=1, keepdims=True) + 1e-9)).mean(0)
+    return Taps({label: _landings(each, flexors, layout) for label, each in cues.items()}, flexors)
+
+
+def _smooth(values: Array, seconds: float, layout: Layout) -> Array:
+    return gaussian_filter1d(values, seconds * layout.step_rate, axis=0)
+
+
+def _standard(values: Array) -> Array:
+    return (values - values.mean(0)) / (values.std(0) + 1e-6)
+
+
+def _around(values: Array, steps: NDArray[np.intp], offsets: Sequence[int] | NDArray[np.intp]) -> Array:
+    return values[np.add.outer(steps, offsets).clip(0, len(values) - 1)]
+
+
+def _cues(track: Track, layout: Layout) -> Cues:
+    levels = np.log(_smooth(track.amplitudes, 0.015, layout) + 2 * NOISE_COUNTS)
+    earlier = _around(track.motion, np.arange(len(levels)), [-layout.steps(0.02)])[:, 0]
+    jolt = np.sqrt(np.linalg.norm((track.motion - earlier)[:, :3], axis=1))
+    everything = [
+        _standard(levels - _smooth(levels, 0.5, layout)),
+        _standard(_brief(jolt, 0.015, layout)),
+        _standard(np.arcsinh(_standard(track.motion - _smooth(track.motion, 0.15, layout)))),
+    ]
+    return Cues(_brief(levels, 0.03, layout), jolt, np.column_stack(everything))
+
+
+def _brief(values: Array, seconds: float, layout: Layout) -> Array:
+    return _smooth(values, seconds, layout) - _smooth(values, 0.12, layout)
+
+
+def _delayed(bursts: Array, layout: Layout) -> Array:
+    return _around(bursts, np.arange(len(bursts)), [-layout.steps(BURST_LEAD_SECONDS)])[:, 0]
+
+
+def _burst_pattern(cues: Cues, layout: Layout) -> Array:
+    """What rises just before jolts. Without an IMU, what rises most briefly: lifting takes longer than striking."""
+    if not cues.jolt.any():
+        return (cues.bursts**3).mean(0)
+    return _standard(_brief(cues.jolt, 0.015, layout)).clip(0) @ _delayed(cues.bursts, layout)
+
+
+def _landings(cues: Cues, flexors: Array, layout: Layout) -> NDArray[np.intp]:
+    bursts = _delayed(cues.bursts, layout) @ flexors
+    evidence = _standard(bursts) + JOLT_WEIGHT * _standard(_brief(cues.jolt, 0.015, layout))
+    landings = _tall_peaks(evidence, 0.5, layout.steps(0.2))
+    if len(landings) < 2:
+        return landings
+    lags = np.arange(-layout.steps(0.18), layout.steps(0.15), layout.steps(0.02))
+    context = _around(cues.everything, np.arange(len(evidence)), lags).reshape(len(evidence), -1)
+    context -= context.mean(0)
+    whitening = np.linalg.inv(context.T @ context / len(context) + RIDGE * np.eye(context.shape[1]))
+    for _ in range(ROUNDS):
+        if len(landings) > 1:
+            apart = max(layout.steps(CLOSEST_SECONDS), min(layout.steps(0.35), int(0.6 * np.median(np.diff(landings)))))
+            landings = _tall_peaks(context @ (whitening @ context[landings].mean(0)), 0.4, apart)
+    offsets = np.arange(-layout.steps(0.06), layout.steps(0.09))
+    if not cues.jolt.any():
+        return landings + offsets[_around(bursts, landings, offsets).mean(0).argmax()]
+    # The jolt peaks with the rebound. The landing is on its way up.
+    jolt = _around(cues.jolt, landings, offsets).mean(0)
+    foot = jolt[: jolt.argmax() + 1].argmin()
+    return landings + offsets[foot + np.argmax(jolt[foot:] >= jolt[foot] + 0.6 * (jolt.max() - jolt[foot]))]
+
+
+def _tall_peaks(evidence: Array, share: float, apart: int) -> NDArray[np.intp]:
+    """Those that reach a share of the typical height among themselves."""
+    peaks, _ = find_peaks(evidence, height=1e-3, distance=apart)
+    if not len(peaks):
+        return peaks
+    heights = evidence[peaks]
+    typical = np.percentile(heights, 90)
+    for _ in range(5):
+        typical = np.median(heights[heights > share * typical])
+    return peaks[heights > share * typical]

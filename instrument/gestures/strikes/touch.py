@@ -1,0 +1,67 @@
+"""How hard a finger strikes, and when it lifts, on the scale of the player's own lesson."""
+
+from collections.abc import Sequence
+from math import tanh
+
+import numpy as np
+from numpy.typing import NDArray
+
+from instrument.features.strike import StrikeFrame
+from instrument.gestures.gesture import Arrays
+from instrument.gestures.strikes.splice import frames_at
+from instrument.gestures.strikes.track import Track
+from instrument.takes.take import Array, Layout
+
+# Spans of a frame's envelopes: the burst lies 40 to 130 ms before a fire, and the last 70 ms are the present.
+BURST, PRESENT = slice(2, 5), slice(0, 3)
+USUAL_VELOCITY, VELOCITY_SWING = 0.6, 0.4
+LEAST_RANGE = 0.2  # of log effort: an even lesson must not make every waver a sforzando
+STILL_DOWN = 0.2  # the share of the way from a lifted finger to its burst
+
+
+def fit_touch(
+    taps: Sequence[tuple[Track, NDArray[np.intp]]], rest: Track | None, frame: StrikeFrame, layout: Layout
+) -> Arrays:
+    def envelopes(track: Track) -> Array:
+        return frame.envelopes(frames_at(track, np.arange(len(track.emg)), frame, layout))
+
+    resting = None if rest is None else np.median(envelopes(rest)[:, PRESENT].mean(1), axis=0)
+    fingers = [_fit_finger(envelopes(track), landings + layout.steps(0.02), resting) for track, landings in taps]
+    return {key: np.array([finger[key] for finger in fingers], np.float32) for key in fingers[0]}
+
+
+def _fit_finger(envelopes: Array, fires: NDArray[np.intp], resting: Array | None) -> Arrays:
+    bursts, present = envelopes[fires.clip(0, len(envelopes) - 1), BURST].mean(1), envelopes[:, PRESENT].mean(1)
+    burst = bursts.mean(0)
+    along = present @ (burst - present.mean(0))
+    lifted = present[along <= np.percentile(along, 30)].mean(0)
+    resting = lifted if resting is None else resting
+    weights = np.maximum(burst - lifted, 0) ** 2 + 1e-6
+    weights /= weights.sum()
+    efforts = bursts @ weights
+    pressing = burst - (lifted + resting) / 2
+    up = max(lifted @ pressing, resting @ pressing)
+    return {
+        "effort_weights": weights,
+        "usual_effort": np.median(efforts),
+        "effort_range": np.maximum(efforts.std(), LEAST_RANGE),
+        "pressing": pressing,
+        "still_down": up + STILL_DOWN * (burst @ pressing - up),
+    }
+
+
+class Touch:
+    """Both methods read a frame's envelopes."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self._weights, self._pressing = arrays["effort_weights"], arrays["pressing"]
+        self._usual, self._range = arrays["usual_effort"].tolist(), arrays["effort_range"].tolist()
+        self._still_down = (arrays["still_down"] * (PRESENT.stop - PRESENT.start)).tolist()
+
+    def velocity(self, finger: int, envelopes: Array) -> float:
+        effort = float(envelopes[BURST].mean(0) @ self._weights[finger])
+        swing = tanh((effort - self._usual[finger]) / (3 * self._range[finger]))
+        return USUAL_VELOCITY + swing * (VELOCITY_SWING if swing > 0 else USUAL_VELOCITY - 0.05)
+
+    def is_down(self, finger: int, envelopes: Array) -> bool:
+        return sum(envelopes[PRESENT].dot(self._pressing[finger]).tolist()) > self._still_down[finger]

@@ -1,0 +1,61 @@
+"""Notes and keys, as musicians write them. C4 is middle C, MIDI note 60."""
+
+import re
+from typing import Annotated, NamedTuple
+
+from pydantic import BeforeValidator, Field, PlainValidator
+
+from instrument.section import OneOrMore, choices
+
+LETTERS = {"c": 0, "d": 2, "e": 4, "f": 5, "g": 7, "a": 9, "b": 11}
+ACCIDENTALS = {"": 0, "♮": 0, "#": 1, "♯": 1, "sharp": 1, "##": 2, "x": 2, "b": -1, "♭": -1, "flat": -1, "bb": -2}
+MODES = {
+    "major": (0, 2, 4, 5, 7, 9, 11),
+    "minor": (0, 2, 3, 5, 7, 8, 10),
+    "harmonic minor": (0, 2, 3, 5, 7, 8, 11),
+    "dorian": (0, 2, 3, 5, 7, 9, 10),
+    "phrygian": (0, 1, 3, 5, 7, 8, 10),
+    "lydian": (0, 2, 4, 6, 7, 9, 11),
+    "mixolydian": (0, 2, 4, 5, 7, 9, 10),
+}
+_SPELLING = rf"([a-g])(?:[ -]?({'|'.join(sorted(filter(None, ACCIDENTALS), key=len, reverse=True))}))?"
+
+
+class Key(NamedTuple):
+    tonic: int  # semitones above C
+    mode: str
+
+    def above(self, pitch: int, interval: int) -> int:
+        """The note that lies an interval (3 is a third, 10 a tenth) up the key. A foreign note keeps its accidental."""
+        scale = MODES[self.mode]
+        semitones = (pitch - self.tonic) % 12
+        degree = max(at for at, step in enumerate(scale) if step <= semitones)
+        octaves, target = divmod(degree + interval - 1, len(scale))
+        return pitch + 12 * octaves + scale[target] - scale[degree]
+
+
+def parse_pitch(note: object) -> int:
+    text = str(note).strip().lower()
+    if text.isdecimal():
+        pitch = int(text[:9])
+    elif spelt := re.fullmatch(rf"{_SPELLING} ?(-1|\d)", text):
+        pitch = LETTERS[spelt[1]] + ACCIDENTALS[spelt[2] or ""] + 12 * (int(spelt[3]) + 1)
+    else:
+        raise ValueError(f"{note!r} is not a note. Write a name with its octave, such as C4, F#3 or Bb2, or a number")
+    if not 0 <= pitch <= 127:
+        raise ValueError(f"{note!r} is out of range. Notes run from C-1 (0) to G9 (127)")
+    return pitch
+
+
+def parse_key(key: object) -> Key:
+    if spelt := re.fullmatch(rf"{_SPELLING} ?(.*)", str(key).strip().lower()):
+        mode = {"": "major", "m": "minor"}.get(spelt[3], spelt[3])
+        if mode not in MODES:
+            raise ValueError(f"there is no mode {mode!r}. {choices(mode, MODES)}")
+        return Key((LETTERS[spelt[1]] + ACCIDENTALS[spelt[2] or ""]) % 12, mode)
+    raise ValueError(f"{key!r} is not a key. Write one such as 'C major' or 'F# minor'")
+
+
+Pitch = Annotated[int, BeforeValidator(parse_pitch, json_schema_input_type=str | int)]
+Chord = Annotated[tuple[Pitch, ...], OneOrMore, Field(max_length=16)]
+WrittenKey = Annotated[Key, PlainValidator(parse_key, json_schema_input_type=str)]

@@ -1,0 +1,120 @@
+"""A preset: gestures, patches, and mappings from the one to the other."""
+
+from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+
+from instrument.core.actions import MIDI
+from instrument.gestures.families import GestureSettings
+from instrument.gestures.settings import ClassifierSettings
+from instrument.gestures.strikes.settings import DtwSettings
+from instrument.labels import REST
+from instrument.preset.maps import AnyMap, NoteMap
+from instrument.preset.music import Key, WrittenKey
+from instrument.preset.parameter import PatchInfo, PatchUse
+from instrument.section import Name, OneOrMore, Section, choices, problem
+from instrument.takes.take import Take
+
+FORMAT = 1
+
+
+class PatchSection(Section):
+    """Any other key sets a parameter."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, float] = Field(init=False)
+
+    patch: str | None = Field(None, description="Which patch this is, where the table has another name")
+    input: Annotated[tuple[str, ...], OneOrMore] = Field((), description="The patches whose sound it takes")
+
+
+class Preset(Section):
+    """Validate it with the known patches, by name, as the context."""
+
+    format: int = FORMAT
+    name: str = Field("", max_length=200)
+    about: str = Field("", max_length=2000)
+    key: WrittenKey = Key(0, "major")
+    gestures: dict[Name, GestureSettings] = Field(min_length=1, max_length=16)
+    patches: dict[Name, PatchSection] = Field({}, max_length=16)
+    maps: tuple[AnyMap, ...] = Field((), alias="map", max_length=128)
+    _infos: dict[str, PatchInfo] = PrivateAttr()
+    _order: list[str] = PrivateAttr()
+
+    @property
+    def infos(self) -> Mapping[str, PatchInfo]:
+        """By the names that this preset gives its patches."""
+        return self._infos
+
+    @property
+    def uses(self) -> dict[str, PatchUse]:
+        """Each comes after its inputs."""
+        sections = ((name, self.patches[name]) for name in self._order)
+        return {name: PatchUse(each.patch or name, each.input, each.model_extra or {}) for name, each in sections}
+
+    def suited_to(self, take: Take) -> Self:
+        """Fingers that were taught with the IMU are fitted without it for a take that has none."""
+        if take.has_motion:
+            return self
+        gestures = {
+            name: settings.model_copy(update={"imu": False}) if isinstance(settings, DtwSettings) else settings
+            for name, settings in self.gestures.items()
+        }
+        return self.model_copy(update={"gestures": gestures})
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, format: int) -> int:
+        if format != FORMAT:
+            raise ValueError(f"this Flexor reads format {FORMAT}. A higher one needs a newer Flexor")
+        return format
+
+    @model_validator(mode="after")
+    def _is_wired(self, info: ValidationInfo) -> Self:
+        self._infos = {name: self._checked_patch(name, info.context or {}) for name in self.patches}
+        try:
+            self._order = list(
+                TopologicalSorter({name: use.input for name, use in self.patches.items()}).static_order()
+            )
+        except CycleError as error:
+            loop = error.args[1]
+            raise problem(f"{' -> '.join(loop)} is a loop. Remove one input.", "patches", loop[0], "input") from None
+        for number, mapping in enumerate(self.maps):
+            try:
+                self._check_source(mapping)
+                mapping.check(self._infos)
+            except ValueError as error:
+                raise problem(error.args[1], "map", number, error.args[0]) from None
+        return self
+
+    def _checked_patch(self, name: str, known: Mapping[str, PatchInfo]) -> PatchInfo:
+        section = self.patches[name]
+        if name == MIDI:
+            raise problem(f"{MIDI!r} names the MIDI output. Call the patch something else.", "patches", name)
+        if (patch := section.patch or name) not in known:
+            raise problem(f"there is no patch {patch!r}. {choices(patch, known)}", "patches", name, "patch")
+        parameters = known[patch].parameters
+        for key, value in (section.model_extra or {}).items():
+            if key not in parameters:
+                valid = [*parameters, *PatchSection.model_fields]
+                raise problem(f"there is no such key. {choices(key, valid)}", "patches", name, key)
+            if not parameters[key].low <= value <= parameters[key].high:
+                raise problem(f"{value:g} is outside its range, {parameters[key].span}.", "patches", name, key)
+        if section.input and not known[patch].takes_input:
+            raise problem(f"{patch!r} takes no input. Remove the key.", "patches", name, "input")
+        if wrong := [source for source in section.input if source not in self.patches]:
+            raise problem(f"there is no {wrong[0]!r}. {choices(wrong[0], self.patches)}", "patches", name, "input")
+        return known[patch]
+
+    def _check_source(self, mapping: AnyMap) -> None:
+        if mapping.source not in self.gestures:
+            raise ValueError(
+                "from", f"there is no gesture {mapping.source!r}. {choices(mapping.source, self.gestures)}"
+            )
+        labels = self.gestures[mapping.source].labels
+        if isinstance(mapping, NoteMap) and isinstance(mapping.notes, dict) and labels:
+            valid = {*labels, REST} if isinstance(self.gestures[mapping.source], ClassifierSettings) else labels
+            if wrong := [label for label in mapping.notes if label not in valid]:
+                raise ValueError("notes", f"{mapping.source!r} has no label {wrong[0]!r}. {choices(wrong[0], labels)}")

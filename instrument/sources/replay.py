@@ -1,0 +1,24 @@
+"""A take, played back in real time."""
+
+from collections.abc import Iterator, Sequence
+
+from instrument.sources.source import Reading, Source, paced
+from instrument.takes.files import read_take
+
+
+class Replay(Source):
+    def __init__(self, argument: str) -> None:
+        self.take = read_take(argument)
+        self.layout = self.take.layout
+
+    def read(self) -> Iterator[Sequence[Reading]]:
+        samples = self.take.samples()
+        sample = next(samples, None)
+        for now in paced(0.01):
+            due = []
+            while sample and sample.seconds < now - 1e-6:
+                due.append((sample.stream, list(map(float, sample.values))))
+                sample = next(samples, None)
+            yield due
+            if sample is None:
+                return
