@@ -9,10 +9,10 @@ from instrument.gestures.gesture import Arrays, Fitted, Lesson
 from instrument.gestures.held import layout_of, quoted
 from instrument.gestures.strikes.landing import fit_landing
 from instrument.gestures.strikes.settings import DtwSettings
-from instrument.gestures.strikes.splice import Splicer, Variety, frames_at
+from instrument.gestures.strikes.splice import Splicer, Variety
 from instrument.gestures.strikes.taps import find_taps
 from instrument.gestures.strikes.touch import fit_touch
-from instrument.gestures.strikes.track import track_of
+from instrument.gestures.strikes.track import frames_at, track_of
 from instrument.labels import SILENT
 from instrument.takes.take import Array, Layout
 

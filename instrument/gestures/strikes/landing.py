@@ -6,11 +6,12 @@ from instrument.features.strike import StrikeFrame
 from instrument.gestures.gesture import Arrays
 from instrument.gestures.models.model import SEED
 from instrument.gestures.models.networks import export_network
-from instrument.gestures.strikes.splice import Splicer, Variety, frames_at
+from instrument.gestures.strikes.splice import Splicer, Variety
+from instrument.gestures.strikes.track import frames_at
 from instrument.takes.take import Layout
 
 NOTHING, FALLING, LANDED = range(3)
-FALLING_SECONDS, LANDED_SECONDS = (-0.05, 0.0), (0.01, 0.06)
+FALLING_SECONDS, LANDED_SECONDS = (-0.06, -0.01), (0.0, 0.06)
 VARIETY = Variety(effort=0.28, electrodes=0.15, motion=0.5, tilt=0.25, pace=0.15)
 ROUNDS, TAPS_A_ROUND, NOTHING_KEPT = 4, 1400, 0.35
 NODES, LEARNING_RATE = 96, 3e-3

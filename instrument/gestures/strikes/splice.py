@@ -9,8 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from instrument.features.clock import trailing
-from instrument.features.strike import StrikeFrame
 from instrument.gestures.strikes.track import Track, joined
 from instrument.takes.take import Array, Layout
 
@@ -18,7 +16,6 @@ from instrument.takes.take import Array, Layout
 FAST, SLOW = ((0.08, 0.14), (0.04, 0.09)), ((0.12, 0.27), (0.10, 0.30))
 FAST_SHARE, IGNORED_SHARE = 0.45, 0.15
 IGNORED_SECONDS = (0.15, 0.6)
-BATCH = 1024
 
 
 class Variety(NamedTuple):
@@ -86,13 +83,3 @@ class Splicer:
             0, variety.motion / 2, (count, 3, 1)
         )
         return (tilts * np.exp(sizes)).astype(np.float32)
-
-
-def frames_at(track: Track, steps: NDArray[np.intp], frame: StrikeFrame, layout: Layout) -> Array:
-    """The frames that playing the track would give at those steps."""
-    ends = np.floor(np.arange(1, len(track.emg) + 1) * layout.rate / layout.step_rate + 1e-6).astype(int)
-    # Where a step is no whole number of rows, some steps bring one fewer.
-    brought = np.arange(track.emg.shape[1])[::-1] < np.diff(ends, prepend=0)[:, None]
-    emg, motion = trailing(track.emg[brought], frame.rows), trailing(track.motion, frame.steps)
-    batches = np.array_split(steps, 1 + len(steps) // BATCH)
-    return np.vstack([frame(emg[ends[batch] - 1], motion[batch]) for batch in batches])

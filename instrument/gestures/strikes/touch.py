@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from instrument.features.strike import StrikeFrame
 from instrument.gestures.gesture import Arrays
-from instrument.gestures.strikes.splice import frames_at
-from instrument.gestures.strikes.track import Track
+from instrument.gestures.strikes.track import Track, frames_at
 from instrument.takes.take import Array, Layout
 
 # Spans of a frame's envelopes: the burst lies 40 to 130 ms before a fire, and the last 70 ms are the present.
