@@ -2,8 +2,6 @@
 
 from typing import NamedTuple, Protocol, TypeAlias
 
-MIDI = "midi"  # the target that is not a patch
-
 
 class Event(NamedTuple):
     """A gesture's decision: a fire or release, a new state, or a continuous value."""

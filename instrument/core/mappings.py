@@ -4,13 +4,13 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
-from instrument.core.actions import MIDI, Action, Change, Control
+from instrument.core.actions import Action, Change, Control
 from instrument.core.keys import Keys
 from instrument.core.program import Program
 from instrument.gestures.families import GestureSettings
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
 from instrument.gestures.strikes.settings import DtwSettings
-from instrument.labels import REST
+from instrument.labels import MIDI, REST
 from instrument.preset.maps import CONTROLLERS, NoteMap, ValueMap, parameter_of
 
 POSE_VELOCITY = 0.6

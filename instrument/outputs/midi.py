@@ -4,7 +4,8 @@ from pathlib import Path
 
 import mido
 
-from instrument.core.actions import MIDI, Action, Control, Note
+from instrument.core.actions import Action, Control, Note
+from instrument.labels import MIDI
 
 TICKS_PER_BEAT, MICROSECONDS_PER_BEAT = 1000, 500_000  # a step is a whole number of ticks
 

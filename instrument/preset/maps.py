@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from instrument.core.actions import MIDI
+from instrument.labels import MIDI
 from instrument.preset.music import Chord
 from instrument.preset.parameter import Parameter, PatchInfo
 from instrument.section import Label, OneOrMore, Section, choices

@@ -6,11 +6,10 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from instrument.core.actions import MIDI
 from instrument.gestures.families import GestureSettings
 from instrument.gestures.settings import ClassifierSettings
 from instrument.gestures.strikes.settings import DtwSettings
-from instrument.labels import REST
+from instrument.labels import MIDI, REST
 from instrument.preset.maps import AnyMap, NoteMap
 from instrument.preset.music import Key, WrittenKey
 from instrument.preset.parameter import PatchInfo, PatchUse

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+LOCAL_UV := .tools/$(if $(filter Windows_NT,$(OS)),Scripts/uv.exe,bin/uv)
+UV := $(if $(shell uv --version 2>&1 | grep '^uv [0-9]'),uv,$(LOCAL_UV))
+RUN := $(UV) run --frozen
+
+.PHONY: demo test check bench media
+demo test check bench media: $(filter $(LOCAL_UV),$(UV))
+
+demo:
+	$(RUN) flexor demo
+
+test:
+	$(RUN) pytest
+
+check:
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+bench:
+	$(RUN) python -m benchmarks.step
+	$(RUN) python -m benchmarks.render
+	$(RUN) python -m benchmarks.start
+
+media:
+	$(RUN) python -m media.make
+
+$(LOCAL_UV):
+	$(PYTHON) -m venv .tools
+	$(dir $@)python -m pip install --quiet uv
