@@ -5,6 +5,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from instrument.cli.common import open_preset
+from instrument.fitting.fit import fit_preset
+from instrument.fitting.simulated import simulated_profile
+from instrument.simulator.moves import Move
+from instrument.simulator.player import Player
+from instrument.takes.files import write_take
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
@@ -38,3 +45,23 @@ def need():
             (pytest.fail if os.environ.get("FLEXOR_TEST_ALL") else pytest.skip)(f"needs {', '.join(missing)}")
 
     return check
+
+
+@pytest.fixture(scope="session")
+def profile(private_folders):
+    """The simulated player's lesson."""
+    return simulated_profile()
+
+
+@pytest.fixture(scope="session")
+def concert(profile):
+    """All three gestures, fitted once. Commands that the tests start find them in the cache."""
+    return fit_preset(open_preset("concert"), profile)
+
+
+@pytest.fixture(scope="session")
+def phrase(tmp_path_factory):
+    """A simulated take's file: three taps, a spread and a lift."""
+    taps = [Move(0.6, "thumb"), Move(1.1, "middle"), Move(1.6, "little")]
+    take = Player().perform([*taps, Move(2.2, "spread", length=0.7), Move(3.2, "lift", length=2)], 4.2)
+    return write_take(take, tmp_path_factory.mktemp("phrase"), "1", simulated=True)

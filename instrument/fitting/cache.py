@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -28,10 +27,10 @@ def cache_path(*ingredients: str) -> Path:
 def load(path: Path) -> Fitted | None:
     """A missing or damaged entry is simply fitted again."""
     try:
-        with np.load(path, allow_pickle=False) as file:
+        with path.open("rb") as stored, np.load(stored, allow_pickle=False) as file:
             arrays = dict(file)
         about = json.loads(str(arrays.pop(_ABOUT)))
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+    except Exception:  # zipfile and numpy raise a different kind for each damaged header
         return None
     with suppress(OSError):
         path.touch()
