@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from instrument.cli.common import Audio, AudioChoice, PresetName, ProfileFolder, learn, open_preset
+from instrument.cli.common import Audio, AudioChoice, PresetName, ProfileFolder, learn, open_preset, remark
 
 if TYPE_CHECKING:
     from instrument.core.program import Program
@@ -32,6 +32,9 @@ def play(
     from instrument.takes.profile import Profile
 
     chosen, lesson, samples = open_preset(preset), Profile(profile), find_source(source)
+    if samples.take:
+        remark(samples.take.remarks)
+        chosen = chosen.suited_to(samples.take)
     perform(learn(chosen, lesson), samples, audio, osc_out)
 
 

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from instrument.sources.source import Reading, Source, paced
 from instrument.takes.files import read_take
+from instrument.takes.take import Take
 
 
 class Replay(Source):
+    take: Take
+
     def __init__(self, argument: str) -> None:
         self.take = read_take(argument)
         self.layout = self.take.layout

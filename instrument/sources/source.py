@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from instrument.takes.take import Layout
+from instrument.takes.take import Layout, Take
 
 Reading: TypeAlias = tuple[str, Sequence[float]]  # stream, values
 PATIENCE_SECONDS = 0.05
@@ -12,6 +12,7 @@ PATIENCE_SECONDS = 0.05
 
 class Source:
     layout: Layout | None = None  # None where the profile must say what to expect
+    take: Take | None = None  # where all that it will give is known beforehand
 
     def __init__(self, argument: str) -> None:
         """Check what follows the colon in `KIND:ARGUMENT`, and open nothing yet."""

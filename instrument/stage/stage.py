@@ -18,6 +18,8 @@ class Stage:
     """Runs the engine and the source, each in a process of its own, for as long as the `with` block lasts."""
 
     def __init__(self, program: Program, source: Source, rig: Rig) -> None:
+        if source.take:
+            program.check_take(source.take)
         layout = source.layout or program.layout
         program.check_layout(layout, "The source")
         heard, fed = PROCESSES.Pipe(duplex=False)

@@ -1,5 +1,6 @@
 import csv
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import soundfile
 from pythonosc.osc_message import OscMessage
 
 from instrument.simulator.piece import PIECE_SECONDS
-from tests.command import command, succeed
+from tests.command import command, flexor, succeed
 from tests.jack import dummy_jack
 from tests.sound.listening import decibels
 
@@ -51,6 +52,18 @@ def test_a_replay_decides_as_a_render_does(playing, profile, phrase, tmp_path):
             assert message.address == f"/flexor/{gesture}"
             assert message.params == [label, pytest.approx(float(value), abs=1e-5)]
         assert process.wait(60) == 0
+
+
+def test_a_replay_of_emg_alone_plays_fingers_and_refuses_a_lift(concert, profile, phrase, tmp_path):
+    take = shutil.copy(phrase.with_name("emg-1.csv"), tmp_path)
+    words = ["--profile", profile.folder, "--source", f"replay:{take}", "--audio", "none"]
+    refused = flexor("play", "lift", *words)
+    assert refused.returncode == 1 and "reads orientation" in refused.stderr
+
+    succeed("render", "tabletop", take, "--profile", profile.folder, "--events", tmp_path / "events.csv")
+    _, *rows = csv.reader((tmp_path / "events.csv").read_text().splitlines())
+    _, *lines = succeed("play", "tabletop", *words).stdout.splitlines()
+    assert lines and [line.split()[-1] for line in lines] == [label for _, _, label, _ in rows if label != "rest"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM")
