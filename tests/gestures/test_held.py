@@ -128,7 +128,8 @@ def test_options_are_checked_against_their_model():
     assert ClassifierSettings(model="knn", options={"k": 3}).model_dump()["options"] == {"k": 3}
     with pytest.raises(ValidationError) as error:
         ClassifierSettings(model="svm", options={"k": 3})
-    assert error.value.errors()[0]["loc"] == ("options", "k")
+    (problem,) = error.value.errors()
+    assert (*problem["loc"], *problem["ctx"]["keys"]) == ("options", "k") and "kernel" in problem["msg"]
 
 
 def test_a_pose_that_was_never_made_is_remarked_on():

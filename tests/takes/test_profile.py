@@ -18,7 +18,7 @@ def test_labels_are_the_folders_that_hold_takes(tmp_path):
     (tmp_path / "photos").mkdir()
     (tmp_path / "notes.txt").touch()
     profile = Profile(tmp_path)
-    assert profile.labels == ["rest", "thumb"]
+    assert profile.labels == ["thumb", "rest"]
     assert [take.streams["emg"].values.item() for take in profile.takes("rest")] == [1, 7]
     assert profile.takes("ring") == []
 
