@@ -1,73 +1,82 @@
-"""From a lesson to templates, a learned distance, and each finger's limits."""
+"""From a lesson to all that the DTW family plays with."""
+
+from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from instrument.errors import FlexorError
 from instrument.features.strike import StrikeFrame
-from instrument.gestures.gesture import Arrays, Fitted, Lesson
+from instrument.gestures.gesture import Fitted, Lesson
 from instrument.gestures.held import layout_of, quoted
+from instrument.gestures.strikes.imagined import presses_from, stray_movement
 from instrument.gestures.strikes.landing import fit_landing
 from instrument.gestures.strikes.settings import DtwSettings
-from instrument.gestures.strikes.splice import Splicer, Variety
+from instrument.gestures.strikes.splice import Splicer
 from instrument.gestures.strikes.taps import find_taps
+from instrument.gestures.strikes.templates import fit_templates
 from instrument.gestures.strikes.touch import fit_touch
-from instrument.gestures.strikes.track import frames_at, track_of
-from instrument.labels import SILENT
-from instrument.takes.take import Array, Layout
+from instrument.gestures.strikes.track import Track, joined, track_of
+from instrument.labels import REST, SILENT
+from instrument.takes.take import Array
 
-TEMPLATE_SECONDS = (-0.07, 0.03)  # around the landing
-VARIETY = Variety(effort=0.15, electrodes=0.15, motion=0.5, tilt=0.0, pace=0.12)
-TAPS, SHRINKAGE = 1200, 0.5
 SHORTEST_SECONDS = 0.5  # of a take
+ENOUGH_TAPS = 10
+HOLD_OVER_REST = 2.0  # on some electrode
+ALIKE = 0.1  # the distance between two templates, where a typical tap lies at 1 from its own
 
 
 def fit(settings: DtwSettings, lesson: Lesson) -> Fitted:
-    lesson = {
-        label: long for label, takes in lesson.items() if (long := [t for t in takes if t.seconds > SHORTEST_SECONDS])
-    }
+    usable = {label: [take for take in takes if take.seconds > SHORTEST_SECONDS] for label, takes in lesson.items()}
+    lesson = {label: takes for label, takes in usable.items() if takes}
     asked = [label for label in dict.fromkeys(settings.labels) if label not in SILENT]
-    taught = [label for label in asked if label in lesson]
-    if not taught:
+    if not (taught := [label for label in asked if label in lesson]):
         raise FlexorError(f"None of its labels is taught. Record some taps under {quoted(asked)}.")
     layout = layout_of(lesson)
     imu = settings.imu and all(take.has_motion for label in taught for take in lesson[label])
     tracks = {label: track_of(takes, imu=imu) for label, takes in lesson.items()}
     landings, flexors = find_taps({label: tracks[label] for label in taught}, layout)
-    labels = [label for label in taught if len(landings[label])]
-    if not labels:
-        raise FlexorError(f"No taps were found under {quoted(taught)}. Check the band, and tap firmly.")
-    remarks = []
-    if missing := [label for label in asked if label not in labels]:
-        remarks.append(f"It plays without {quoted(missing)}. Record some taps of each.")
+    taps = {label: (tracks[label], landings[label]) for label in taught if len(landings[label])}
+    if holds := [label for label in taught if label not in taps and _is_held(tracks[label], tracks.get(REST))]:
+        imu = False  # a hold has no jolt to learn from
+        taps |= {label: presses_from(tracks[label], tracks[REST], layout) for label in holds}
+    if not (labels := [label for label in taught if label in taps]):
+        raise FlexorError(f"No taps were found under {quoted(taught)}. Check the band, tap firmly, and record a rest.")
 
-    taps = [(tracks[label], landings[label]) for label in labels]
+    fingers, frame = [taps[label] for label in labels], StrikeFrame(layout, imu=imu)
     ignored = [track for label, track in tracks.items() if label not in asked]
-    splicer, frame = Splicer(taps, ignored, flexors, layout), StrikeFrame(layout, imu=imu)
+    strays = stray_movement(joined([tracks[label] for label in labels]), layout)
+    splicer = Splicer(fingers, ignored, strays, flexors, layout)
     arrays = {
         "imu": np.array(imu),
         **fit_landing(splicer, frame, layout),
-        **_fit_templates(*_examples(splicer, frame, layout), len(labels)),
-        **fit_touch(taps, tracks.get("rest"), frame, layout),
+        **fit_templates(splicer, frame, layout),
+        **fit_touch(fingers, tracks.get(REST), frame, layout),
     }
+    counts = {label: len(taps[label][1]) if label in taps else 0 for label in taught}
+    remarks = [*_on_counts(asked, counts), *_on_likeness(labels, arrays["templates"])]
+    if REST not in lesson:
+        remarks.append(f"It has never seen a still hand, and may play notes for one. Record 15 seconds of '{REST}'.")
     return Fitted(tuple(labels), layout, arrays, tuple(remarks))
 
 
-def _examples(splicer: Splicer, frame: StrikeFrame, layout: Layout) -> tuple[Array, NDArray[np.intp]]:
-    """Frames of shape (taps, frames, features), and the label of each tap."""
-    track, labels, since = splicer.splice(TAPS, VARIETY)
-    landings = np.flatnonzero((since == 0) & (labels >= 0))[1:-1]
-    offsets = np.arange(-layout.steps(-TEMPLATE_SECONDS[0]), layout.steps(TEMPLATE_SECONDS[1]))
-    frames = frames_at(track, np.add.outer(landings, offsets).ravel(), frame, layout)
-    return frames.reshape(len(landings), len(offsets), -1), labels[landings]
+def _is_held(track: Track, rest: Track | None) -> bool:
+    return rest is not None and bool((track.amplitudes.mean(0) > HOLD_OVER_REST * rest.amplitudes.mean(0) + 1).any())
 
 
-def _fit_templates(examples: Array, labels: NDArray[np.intp], count: int) -> Arrays:
-    """Distances are measured against how one finger's taps differ among themselves."""
-    means = np.array([examples[labels == label].mean(0) for label in range(count)])
-    scale = examples.std((0, 1)) + 0.01
-    strays = ((examples - means[labels]) / scale).reshape(-1, len(scale))
-    spread = strays.T @ strays / len(strays)
-    spread = (1 - SHRINKAGE) * spread + (SHRINKAGE * np.trace(spread) / len(spread) + 1e-6) * np.eye(len(spread))
-    whitener = np.linalg.cholesky(np.linalg.inv(spread)) / scale[:, None]
-    return {"whitener": whitener.astype(np.float32), "templates": (means @ whitener).astype(np.float32)}
+def _on_counts(asked: list[str], counts: dict[str, int]) -> list[str]:
+    remarks = []
+    if untaught := [label for label in asked if label not in counts]:
+        remarks.append(f"It plays without {quoted(untaught)}. Record 15 seconds of taps for each.")
+    if silent := [label for label, count in counts.items() if not count]:
+        remarks.append(f"No taps were found under {quoted(silent)}, which will not play. Record firmer taps.")
+    if few := [f"{count} of '{label}'" for label, count in counts.items() if 0 < count < ENOUGH_TAPS]:
+        remarks.append(f"Few taps were found: {', '.join(few)}. Record {ENOUGH_TAPS} or more for fewer wrong notes.")
+    return remarks
+
+
+def _on_likeness(labels: list[str], templates: Array) -> list[str]:
+    return [
+        f"'{one}' and '{other}' look alike. Move the band nearer the elbow, and teach both again with clear lifts."
+        for (one, first), (other, second) in combinations(zip(labels, templates, strict=True), 2)
+        if ((first - second) ** 2).sum(1).mean() < ALIKE
+    ]

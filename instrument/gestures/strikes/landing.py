@@ -11,9 +11,10 @@ from instrument.gestures.strikes.track import frames_at
 from instrument.takes.take import Layout
 
 NOTHING, FALLING, LANDED = range(3)
-FALLING_SECONDS, LANDED_SECONDS = (-0.06, -0.01), (0.0, 0.06)
+FALLING_SECONDS, LANDED_SECONDS = -0.065, 0.055  # how long before and after the landing each lasts
+UNCLEAR_SECONDS = 0.01  # a landing is not found more exactly, so the steps at the edges teach nothing
 VARIETY = Variety(effort=0.28, electrodes=0.15, motion=0.5, tilt=0.25, pace=0.15)
-ROUNDS, TAPS_A_ROUND, NOTHING_KEPT = 4, 1400, 0.35
+ROUNDS, TAPS_A_ROUND, NOTHING_KEPT = 8, 1400, 0.35
 NODES, LEARNING_RATE = 96, 3e-3
 
 
@@ -25,12 +26,10 @@ def fit_landing(splicer: Splicer, frame: StrikeFrame, layout: Layout) -> Arrays:
     random = np.random.default_rng(SEED)
     for number in range(ROUNDS):
         track, labels, since = splicer.splice(TAPS_A_ROUND, VARIETY)
-        falling, landed = (np.round(np.array(span) * layout.step_rate) for span in (FALLING_SECONDS, LANDED_SECONDS))
-        near = (labels >= 0) & (since >= falling[0]) & (since <= landed[1])
-        phases = np.select(
-            [~near, since < falling[1], since < landed[0], since < landed[1]], [NOTHING, FALLING, -1, LANDED], -1
-        )
-        steps = np.flatnonzero((phases > NOTHING) | (~near & (random.random(len(near)) < NOTHING_KEPT)))
+        near = (labels >= 0) & (since > FALLING_SECONDS) & (since < LANDED_SECONDS + UNCLEAR_SECONDS)
+        unclear = near & ((np.abs(since + UNCLEAR_SECONDS) < UNCLEAR_SECONDS / 2) | (since > LANDED_SECONDS))
+        phases = np.where(near, np.where(since < -UNCLEAR_SECONDS, FALLING, LANDED), NOTHING)
+        steps = np.flatnonzero(np.where(near, ~unclear, random.random(len(near)) < NOTHING_KEPT))
         frames = frames_at(track, steps, frame, layout)
         if number == 0:
             centre, scale = frames.mean(0), frames.std(0) + 0.01

@@ -13,6 +13,9 @@ from instrument.takes.take import EMG
 class DtwSettings(Section):
     model: Literal["dtw"]
     labels: tuple[Label, ...] = Field(FINGERS, min_length=1, max_length=16)
+    sensitivity: float = Field(
+        100, ge=25, le=400, description="In percent: at 200, half the lesson's effort plays as the lesson's did"
+    )
     imu: bool = Field(True, description="Also listen for the jolt of the landing, where the lesson has it")
 
     @property

@@ -4,24 +4,43 @@ A lesson is one finger at a time at an even pace. A model that saw only that wou
 """
 
 from collections.abc import Sequence
+from enum import IntEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from instrument.gestures.strikes.track import Track, joined
+from instrument.gestures.models.model import SEED
+from instrument.gestures.strikes.track import Steps, Track, joined
 from instrument.takes.take import Array, Layout
 
-# Seconds of a tap kept before and after its landing, in fast and in slow playing.
-FAST, SLOW = ((0.08, 0.14), (0.04, 0.09)), ((0.12, 0.27), (0.10, 0.30))
-FAST_SHARE, IGNORED_SHARE = 0.45, 0.15
-IGNORED_SECONDS = (0.15, 0.6)
+
+class Manner(IntEnum):
+    EVEN = 0
+    FAST = 1
+    SLOW = 2  # a press that takes its time
+    HELD = 3
+    IGNORED = 4  # a stretch with no landing in it
+
+
+# For each manner: its weight, and the seconds that it keeps before and after the landing, as ranges.
+MANNERS = {
+    Manner.EVEN: (0.3, (0.12, 0.27), (0.10, 0.30)),
+    Manner.FAST: (0.42, (0.06, 0.14), (0.03, 0.09)),
+    Manner.SLOW: (0.05, (0.30, 0.50), (0.15, 0.40)),
+    Manner.HELD: (0.1, (0.12, 0.27), (0.30, 0.80)),
+    Manner.IGNORED: (0.25, (0.08, 0.30), (0.08, 0.30)),
+}
+SLOW_PACE = (0.35, 0.8)
+PRESSING_SECONDS, PRESSING_GAIN = (-0.10, -0.03), (0.2, 0.8)  # a held finger looks like its burst, but weaker
+RINGING_SHARE, UNDERLYING_SHARE = 0.6, 0.15  # of taps over the last one's tail, and over a held finger
+CLEAR_SECONDS = 0.45  # this far from any landing, a finger's take is to be ignored too
 
 
 class Variety(NamedTuple):
     """Deviations from tap to tap, each on a log scale."""
 
-    effort: float  # of the flexors, and apart from them of the extensors
+    effort: float  # of the flexors, of the extensors, and of both
     electrodes: float
     motion: float
     tilt: float  # radians
@@ -30,47 +49,85 @@ class Variety(NamedTuple):
 
 class Splice(NamedTuple):
     track: Track
-    labels: NDArray[np.intp]  # of each step; -1 where it is to be ignored
-    since_landing: NDArray[np.intp]  # in steps; negative before it
+    labels: Steps  # of each step; -1 where it is to be ignored
+    since_landing: Array  # seconds at the lesson's pace; negative before it
 
 
 class Splicer:
     def __init__(
         self,
-        taps: Sequence[tuple[Track, NDArray[np.intp]]],
+        taps: Sequence[tuple[Track, Steps]],
         ignored: Sequence[Track],
+        strays: Track,
         flexors: Array,
         layout: Layout,
     ) -> None:
-        tracks = [*(track for track, _ in taps), *ignored]
-        self._source, self._layout = joined(tracks), layout
+        tracks = [*(track for track, _ in taps), *ignored, strays]
+        self._source, self._rate = joined(tracks), layout.step_rate
         self._edges = np.cumsum([0, *(len(track.emg) for track in tracks)])
         self._landings = [start + landings for start, (_, landings) in zip(self._edges, taps, strict=False)]
+        reach = np.arange(-layout.steps(CLEAR_SECONDS), layout.steps(CLEAR_SECONDS))
+        near = np.add.outer(np.hstack(self._landings), reach).clip(0, self._edges[len(taps)] - 1)
+        clear = [np.setdiff1d(np.arange(start, stop), near) for start, stop in pairwise(self._edges)]
+        # The strays are as likely as all the lesson's own.
+        self._clear = [steps for steps in clear[:-1] if len(steps) > len(reach) / 2]
+        self._clear += clear[-1:] * max(1, len(self._clear))
         self._flexors = (flexors - flexors.min()) / (np.ptp(flexors) + 1e-9)
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(SEED)
 
     def splice(self, count: int, variety: Variety) -> Splice:
-        random, rate, fingers = self._random, self._layout.step_rate, len(self._landings)
-        tracks = random.integers(fingers, size=count)
-        ignored = random.random(count) < (IGNORED_SHARE if len(self._edges) > fingers + 1 else 0)
-        tracks[ignored] = random.integers(fingers, max(fingers + 1, len(self._edges) - 1), ignored.sum())
-        starts, stops = self._edges[tracks], self._edges[tracks + 1]
-        anchors = random.integers(starts, stops)
-        for finger, landings in enumerate(self._landings):
-            anchors[tracks == finger] = random.choice(landings, np.sum(tracks == finger))
+        random = self._random
+        shares, *spans = (np.array(column) for column in zip(*MANNERS.values(), strict=True))
+        manners = random.choice(len(shares), count, p=shares / shares.sum())
+        before, after = (np.ceil(random.uniform(*span[manners].T) * self._rate).astype(int) for span in spans)
+        fingers, anchors = self._draw(self._landings, count)
+        if (ignored := manners == Manner.IGNORED).any():
+            fingers[ignored], anchors[ignored] = -1, self._draw(self._clear, ignored.sum())[1]
+        pace = np.exp(random.normal(0, variety.pace, count)).clip(max=1.15)
+        pace = np.where(manners == Manner.SLOW, random.uniform(*SLOW_PACE, count), pace)
 
-        bounds = np.where(random.random((count, 1, 1)) < FAST_SHARE, FAST, SLOW)
-        bounds[ignored] = np.array(IGNORED_SECONDS) / 2
-        before, after = np.maximum(1, random.uniform(*bounds.T) * rate).astype(int)
         piece = np.repeat(np.arange(count), before + after)
         since = np.arange(len(piece)) - (np.cumsum(before + after) - after)[piece]
-        pace = np.exp(random.normal(0, variety.pace, count)).clip(max=1.15)
-        steps = (anchors[piece] + np.round(since * pace[piece]).astype(int)).clip(starts[piece], stops[piece] - 1)
         late = random.integers(-2, 2, count) * (random.random(count) < 0.3)  # packets arrive in bursts
-        emg = self._source.emg[steps] * self._gains(count, variety)[piece, None]
-        motion = self._source.motion[(steps + late[piece]).clip(starts[piece], stops[piece] - 1)]
-        moved = np.einsum("sij,skj->ski", self._turns(count, variety)[piece], motion.reshape(-1, 2, 3))
-        return Splice(Track(emg, moved.reshape(-1, 6)), np.where(ignored, -1, tracks)[piece], since)
+        emg = self._source.emg[self._steps(anchors[piece], since * pace[piece])]
+        motion = self._source.motion[self._steps(anchors[piece], since * pace[piece] + late[piece])]
+
+        motion *= np.minimum(pace, 1, dtype=np.float32)[piece, None] ** 1.5
+
+        held = (manners == Manner.HELD)[piece] & (since > PRESSING_SECONDS[1] * self._rate)
+        emg[held] = self._pressing(anchors, piece[held])
+        ringing = np.exp(-np.maximum(since[held] / self._rate - 0.05, 0) / 0.1)
+        motion[held] *= np.maximum(ringing, random.uniform(0, 0.2, count)[piece[held]])[:, None]
+
+        last = piece - 1
+        over = ((manners == Manner.FAST) & (random.random(count) < RINGING_SHARE))[piece]
+        tail = self._steps(anchors[last], np.minimum(since + before[piece] + after[last], 0.25 * self._rate))[over]
+        fade = random.uniform(0.3, 1, count).astype(np.float32)[piece[over], None]
+        emg[over] += self._source.emg[tail] * fade[:, None]
+        motion[over] += self._source.motion[tail] * fade
+
+        under = (random.random(count) < UNDERLYING_SHARE)[piece]
+        emg[under] += self._pressing(self._draw(self._landings, count)[1], piece[under])
+
+        turns = self._turns(count, variety) * np.where(ignored, random.choice([-1, 1], count), 1)[:, None, None]
+        moved = motion.reshape(-1, 2, 3) @ turns.astype(np.float32)[piece]
+        track = Track(emg * self._gains(count, variety)[piece, None], moved.reshape(-1, 6))
+        return Splice(track, fingers[piece], since * pace[piece] / self._rate)
+
+    def _draw(self, groups: Sequence[Steps], count: int) -> tuple[Steps, Steps]:
+        """Each group is as likely as any other, however long it is."""
+        chosen, sizes = self._random.integers(len(groups), size=count), np.array([len(group) for group in groups])
+        return chosen, np.hstack(groups)[(np.cumsum(sizes) - sizes)[chosen] + self._random.integers(sizes[chosen])]
+
+    def _steps(self, anchors: Steps, offsets: Array) -> Steps:
+        """They stay within their anchor's track."""
+        track = self._edges.searchsorted(anchors, "right").clip(1, len(self._edges) - 1)
+        return (anchors + np.round(offsets).astype(int)).clip(self._edges[track - 1], self._edges[track] - 1)
+
+    def _pressing(self, anchors: Steps, piece: Steps) -> Array:
+        steps = self._steps(anchors[piece], self._random.uniform(*PRESSING_SECONDS, len(piece)) * self._rate)
+        gains = self._random.uniform(*PRESSING_GAIN, len(anchors)).astype(np.float32)
+        return self._source.emg[steps] * gains[piece, None, None]
 
     def _gains(self, count: int, variety: Variety) -> Array:
         both, flexing, extending = self._random.normal(0, variety.effort, (3, count, 1))
@@ -79,7 +136,8 @@ class Splicer:
 
     def _turns(self, count: int, variety: Variety) -> Array:
         tilts = np.eye(3) + np.cross(np.eye(3), self._random.normal(0, variety.tilt, (count, 1, 3)))
-        sizes = self._random.normal(0, variety.motion, (count, 1, 1)) + self._random.normal(
-            0, variety.motion / 2, (count, 3, 1)
+        whole, axes = (
+            self._random.normal(0, variety.motion, (count, 1, 1)),
+            self._random.normal(0, variety.motion / 2, (count, 1, 3)),
         )
-        return (tilts * np.exp(sizes)).astype(np.float32)
+        return tilts * np.exp(whole + axes)

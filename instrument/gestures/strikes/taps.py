@@ -9,30 +9,31 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
 from instrument.features.emg import NOISE_COUNTS
-from instrument.gestures.strikes.track import Track
+from instrument.gestures.strikes.track import Steps, Track
 from instrument.takes.take import Array, Layout
 
 BURST_LEAD_SECONDS = 0.075  # the flexors peak this long before the landing
 CLOSEST_SECONDS = 0.12
 JOLT_WEIGHT = 0.4  # beside the burst's 1
+NOISE_SWING = 0.33  # of a log envelope, around peaks that are only noise
 ROUNDS, RIDGE = 4, 10.0
 
 
 class Cues(NamedTuple):
     """Of one label's takes, end to end."""
 
+    levels: Array  # (steps, channels): the log envelope
     bursts: Array  # (steps, channels): brief rises of the log envelope
     jolt: Array  # (steps,)
     everything: Array  # (steps, features)
 
 
 class Taps(NamedTuple):
-    landings: dict[str, NDArray[np.intp]]  # steps, by label
+    landings: dict[str, Steps]  # steps, by label
     flexors: Array  # for each electrode, how much it rises in a strike
 
 
@@ -40,7 +41,8 @@ def find_taps(tracks: Mapping[str, Track], layout: Layout) -> Taps:
     cues = {label: _cues(track, layout) for label, track in tracks.items()}
     patterns = np.array([_burst_pattern(each, layout) for each in cues.values()])
     flexors = (patterns / (np.linalg.norm(patterns, axis=1, keepdims=True) + 1e-9)).mean(0)
-    return Taps({label: _landings(each, flexors, layout) for label, each in cues.items()}, flexors)
+    found = {label: _landings(each, flexors, layout) for label, each in cues.items()}
+    return Taps({label: at if _stand_out(cues[label], at, layout) else at[:0] for label, at in found.items()}, flexors)
 
 
 def _smooth(values: Array, seconds: float, layout: Layout) -> Array:
@@ -51,7 +53,7 @@ def _standard(values: Array) -> Array:
     return (values - values.mean(0)) / (values.std(0) + 1e-6)
 
 
-def _around(values: Array, steps: NDArray[np.intp], offsets: Sequence[int] | NDArray[np.intp]) -> Array:
+def _around(values: Array, steps: Steps, offsets: Sequence[int] | Steps) -> Array:
     return values[np.add.outer(steps, offsets).clip(0, len(values) - 1)]
 
 
@@ -64,7 +66,7 @@ def _cues(track: Track, layout: Layout) -> Cues:
         _standard(_brief(jolt, 0.015, layout)),
         _standard(np.arcsinh(_standard(track.motion - _smooth(track.motion, 0.15, layout)))),
     ]
-    return Cues(_brief(levels, 0.03, layout), jolt, np.column_stack(everything))
+    return Cues(levels, _brief(levels, 0.03, layout), jolt, np.column_stack(everything))
 
 
 def _brief(values: Array, seconds: float, layout: Layout) -> Array:
@@ -82,7 +84,7 @@ def _burst_pattern(cues: Cues, layout: Layout) -> Array:
     return _standard(_brief(cues.jolt, 0.015, layout)).clip(0) @ _delayed(cues.bursts, layout)
 
 
-def _landings(cues: Cues, flexors: Array, layout: Layout) -> NDArray[np.intp]:
+def _landings(cues: Cues, flexors: Array, layout: Layout) -> Steps:
     bursts = _delayed(cues.bursts, layout) @ flexors
     evidence = _standard(bursts) + JOLT_WEIGHT * _standard(_brief(cues.jolt, 0.015, layout))
     landings = _tall_peaks(evidence, 0.5, layout.steps(0.2))
@@ -105,13 +107,23 @@ def _landings(cues: Cues, flexors: Array, layout: Layout) -> NDArray[np.intp]:
     return landings + offsets[foot + np.argmax(jolt[foot:] >= jolt[foot] + 0.6 * (jolt.max() - jolt[foot]))]
 
 
-def _tall_peaks(evidence: Array, share: float, apart: int) -> NDArray[np.intp]:
+def _stand_out(cues: Cues, landings: Steps, layout: Layout) -> bool:
+    """Even the noise of a rest or a hold has peaks, but their mean is nearly flat."""
+    if not len(landings):
+        return False
+    offsets = np.arange(-layout.steps(0.2), layout.steps(0.2))
+    swing, jolt = (np.ptp(_around(cue, landings, offsets).mean(0), axis=0).max() for cue in (cues.levels, cues.jolt))
+    chance = NOISE_SWING + 0.9 / np.sqrt(len(landings))
+    return bool(swing > chance or jolt > 1.5 * chance * np.median(cues.jolt))
+
+
+def _tall_peaks(evidence: Array, share: float, apart: int) -> Steps:
     """Those that reach a share of the typical height among themselves."""
     peaks, _ = find_peaks(evidence, height=1e-3, distance=apart)
     if not len(peaks):
         return peaks
     heights = evidence[peaks]
-    typical = np.percentile(heights, 90)
+    typical = np.sort(heights)[-3:].mean()
     for _ in range(5):
-        typical = np.median(heights[heights > share * typical])
-    return peaks[heights > share * typical]
+        typical = np.median(heights[heights >= share * typical])
+    return peaks[heights >= share * typical]

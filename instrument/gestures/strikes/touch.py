@@ -1,26 +1,24 @@
 """How hard a finger strikes, and when it lifts, on the scale of the player's own lesson."""
 
 from collections.abc import Sequence
-from math import tanh
+from math import log, tanh
 
 import numpy as np
-from numpy.typing import NDArray
 
 from instrument.features.strike import StrikeFrame
 from instrument.gestures.gesture import Arrays
-from instrument.gestures.strikes.track import Track, frames_at
+from instrument.gestures.strikes.track import Steps, Track, frames_at
 from instrument.takes.take import Array, Layout
 
 # Spans of a frame's envelopes: the burst lies 40 to 130 ms before a fire, and the last 70 ms are the present.
 BURST, PRESENT = slice(2, 5), slice(0, 3)
 USUAL_VELOCITY, VELOCITY_SWING = 0.6, 0.4
 LEAST_RANGE = 0.2  # of log effort: an even lesson must not make every waver a sforzando
+LIGHTEST = 0.3  # of the usual effort
 STILL_DOWN = 0.2  # the share of the way from a lifted finger to its burst
 
 
-def fit_touch(
-    taps: Sequence[tuple[Track, NDArray[np.intp]]], rest: Track | None, frame: StrikeFrame, layout: Layout
-) -> Arrays:
+def fit_touch(taps: Sequence[tuple[Track, Steps]], rest: Track | None, frame: StrikeFrame, layout: Layout) -> Arrays:
     def envelopes(track: Track) -> Array:
         return frame.envelopes(frames_at(track, np.arange(len(track.emg)), frame, layout))
 
@@ -29,7 +27,7 @@ def fit_touch(
     return {key: np.array([finger[key] for finger in fingers], np.float32) for key in fingers[0]}
 
 
-def _fit_finger(envelopes: Array, fires: NDArray[np.intp], resting: Array | None) -> Arrays:
+def _fit_finger(envelopes: Array, fires: Steps, resting: Array | None) -> Arrays:
     bursts, present = envelopes[fires.clip(0, len(envelopes) - 1), BURST].mean(1), envelopes[:, PRESENT].mean(1)
     burst = bursts.mean(0)
     along = present @ (burst - present.mean(0))
@@ -58,8 +56,11 @@ class Touch:
         self._still_down = (arrays["still_down"] * (PRESENT.stop - PRESENT.start)).tolist()
 
     def velocity(self, finger: int, envelopes: Array) -> float:
-        effort = float(envelopes[BURST].mean(0) @ self._weights[finger])
-        swing = tanh((effort - self._usual[finger]) / (3 * self._range[finger]))
+        """0 for a touch too light to play."""
+        effort = float(envelopes[BURST].mean(0) @ self._weights[finger]) - self._usual[finger]
+        if effort < log(LIGHTEST):
+            return 0.0
+        swing = tanh(effort / (3 * self._range[finger]))
         return USUAL_VELOCITY + swing * (VELOCITY_SWING if swing > 0 else USUAL_VELOCITY - 0.05)
 
     def is_down(self, finger: int, envelopes: Array) -> bool:

@@ -1,7 +1,7 @@
 """Takes laid end to end, step by step, so that any stretch can be cut out of them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from instrument.features.clock import trailing, windows
 from instrument.features.strike import StrikeFrame
 from instrument.takes.take import Array, Layout, Take
 
+Steps: TypeAlias = NDArray[np.intp]
 BATCH = 1024
 
 
@@ -41,7 +42,7 @@ def _track(take: Take, imu: bool) -> Track:
     return Track(every.emg[:, -int(np.ceil(layout.rate / layout.step_rate)) :].copy(), motion)
 
 
-def frames_at(track: Track, steps: NDArray[np.intp], frame: StrikeFrame, layout: Layout) -> Array:
+def frames_at(track: Track, steps: Steps, frame: StrikeFrame, layout: Layout) -> Array:
     """The frames that playing the track would give at those steps."""
     ends = np.floor(np.arange(1, len(track.emg) + 1) * layout.rate / layout.step_rate + 1e-6).astype(int)
     # Where a step is no whole number of rows, some steps bring one fewer.
