@@ -43,7 +43,7 @@ def fit(settings: DtwSettings, lesson: Lesson) -> Fitted:
         raise FlexorError(f"No taps were found under {quoted(taught)}. Check the band, tap firmly, and record a rest.")
 
     fingers, frame = [taps[label] for label in labels], StrikeFrame(layout, imu=imu)
-    ignored = [track for label, track in tracks.items() if label not in asked]
+    ignored = [track for label, track in tracks.items() if label not in asked or label in holds]
     strays = stray_movement(joined([tracks[label] for label in labels]), layout)
     splicer = Splicer(fingers, ignored, strays, flexors, layout)
     arrays = {

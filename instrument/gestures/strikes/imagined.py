@@ -30,6 +30,7 @@ def stray_movement(lesson: Track, layout: Layout) -> Track:
     turning = 2 * np.pi * drawn(0.4, 6) * seconds + random.uniform(0, 2 * np.pi, (MOVEMENTS, 1, 1))
     waving = (random.random((MOVEMENTS, 1, 1)) < 0.4) * np.sin(turning)
     level = quiet + held * overshoot * (muscle() * (1 + waving) + muscle() * (1 - waving)) / 2
+    level += muscle() * drawn(0.1, 0.8) * np.exp(-0.5 * ((seconds - MOVEMENT_SECONDS + 0.2) / 0.06) ** 2)  # letting go
     axes = random.normal(size=(MOVEMENTS, 1, 6)) * drawn(0.02, 3) * np.repeat([0.25, 70], 3)
     motion = held * axes * np.sin(turning + random.uniform(0, 2 * np.pi, (MOVEMENTS, 1, 6)))
     emg = noise[np.arange(MOVEMENTS * len(seconds)) % steps] * level.reshape(-1, 1, channels)
@@ -42,7 +43,7 @@ def presses_from(hold: Track, rest: Track, layout: Layout) -> tuple[Track, Steps
     random, length = np.random.default_rng(SEED), layout.steps(PRESS_SECONDS)
     since = (np.arange(length) - length // 2) / layout.step_rate
     pressed = (np.minimum(since + 0.15, random.uniform(0.1, 0.3, (PRESSES, 1)) - since) / 0.08).clip(0, 1)
-    share = (pressed * random.uniform(0.6, 1.2, (PRESSES, 1))).astype(np.float32).reshape(-1, 1, 1)
+    share = (pressed * random.uniform(0.5, 1.2, (PRESSES, 1))).astype(np.float32).reshape(-1, 1, 1)
     held, resting = (track.emg[np.arange(len(share)) % len(track.emg)] for track in (hold, rest))
     track = Track(share * held + (1 - share).clip(0) * resting, np.zeros((len(share), 6), np.float32))
     return track, np.arange(PRESSES) * length + length // 2

@@ -85,6 +85,7 @@ class Splicer:
             fingers[ignored], anchors[ignored] = -1, self._draw(self._clear, ignored.sum())[1]
         pace = np.exp(random.normal(0, variety.pace, count)).clip(max=1.15)
         pace = np.where(manners == Manner.SLOW, random.uniform(*SLOW_PACE, count), pace)
+        pace[ignored] *= random.choice([-1, 1], ignored.sum())  # a lesson may never let go of its poses
 
         piece = np.repeat(np.arange(count), before + after)
         since = np.arange(len(piece)) - (np.cumsum(before + after) - after)[piece]
@@ -92,7 +93,7 @@ class Splicer:
         emg = self._source.emg[self._steps(anchors[piece], since * pace[piece])]
         motion = self._source.motion[self._steps(anchors[piece], since * pace[piece] + late[piece])]
 
-        motion *= np.minimum(pace, 1, dtype=np.float32)[piece, None] ** 1.5
+        motion *= np.minimum(np.abs(pace), 1, dtype=np.float32)[piece, None] ** 1.5
 
         held = (manners == Manner.HELD)[piece] & (since > PRESSING_SECONDS[1] * self._rate)
         emg[held] = self._pressing(anchors, piece[held])

@@ -44,7 +44,7 @@ def _track(take: Take, imu: bool) -> Track:
 
 def frames_at(track: Track, steps: Steps, frame: StrikeFrame, layout: Layout) -> Array:
     """The frames that playing the track would give at those steps."""
-    ends = np.floor(np.arange(1, len(track.emg) + 1) * layout.rate / layout.step_rate + 1e-6).astype(int)
+    ends = np.ceil(np.arange(1, len(track.emg) + 1) * layout.rate / layout.step_rate - 1e-6).astype(int)
     # Where a step is no whole number of rows, some steps bring one fewer.
     brought = np.arange(track.emg.shape[1])[::-1] < np.diff(ends, prepend=0)[:, None]
     emg, motion = trailing(track.emg[brought], frame.rows), trailing(track.motion, frame.steps)

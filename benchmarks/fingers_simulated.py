@@ -1,0 +1,73 @@
+"""The fingers in manners that nobody has recorded. The player is simulated, so this shows behaviour, not accuracy."""
+
+import numpy as np
+
+from benchmarks.fingers_common import FAST, finish, gate, note_lengths, strikes, taught
+from instrument.labels import FINGERS, FIST, LIFT, OTHER, SPREAD
+from instrument.simulator.lesson import LABELS, lesson_takes
+from instrument.simulator.moves import EXTENSION, FLEXION, SHAKE, Move
+from instrument.simulator.player import Player
+from instrument.study.scores import pooled, score
+
+PLAYERS = [Player(anatomy) for anatomy in (3, 4, 5)]
+
+
+def sequence(gap, count=40, **manner):
+    """In phrases of ten, with no finger twice in a row."""
+    fingers = np.cumsum(np.random.default_rng(0).integers(1, 5, count)) % 5
+    return [Move(1 + at * gap + at // 10, FINGERS[finger], **manner) for at, finger in enumerate(fingers)]
+
+
+def performed(player, moves):
+    return Player(player.anatomy, noise=1).perform(moves, max(move.span[1] for move in moves))
+
+
+def f1(programs, moves, **window):
+    meant = [(move.seconds, move.label) for move in moves]
+    played = (strikes(program, performed(player, moves)) for program, player in zip(programs, PLAYERS, strict=True))
+    return pooled(score(each, meant, **window) for each in played).f1
+
+
+def with_finger_takes(lessons, moves_of, seconds):
+    return [
+        taught(
+            lesson
+            | {
+                name: [Player(player.anatomy, 2 + at).perform(moves_of(name), seconds)]
+                for at, name in enumerate(FINGERS)
+            }
+        )
+        for lesson, player in zip(lessons, PLAYERS, strict=True)
+    ]
+
+
+if __name__ == "__main__":
+    lessons = [{label: lesson_takes(player, label) for label in (*LABELS, OTHER)} for player in PLAYERS]
+    programs, held = [taught(lesson) for lesson in lessons], sequence(2.5, 15, length=1.5)
+    for rate, least in ((2, 0.97), (4, 0.95), (6, 0.88), (8, 0.75)):
+        gate(f"{rate} notes a second", f1(programs, sequence(1 / rate, length=0.06), **FAST), least=least)
+    gate("Presses at half speed", f1(programs, sequence(1.2, 20, slow=2, length=0.3)), least=0.75)
+    gate("Fingers held down", f1(programs, held), least=0.88)
+    lengths = [
+        note_lengths(program, performed(player, held)) for program, player in zip(programs, PLAYERS, strict=True)
+    ]
+    gate("Their median length, of 1.5 s held", np.median(np.hstack(lengths)), "s", least=1.35, most=1.7)
+    over = [Move(move.seconds + 0.7, FINGERS[FINGERS.index(move.label) - 2]) for move in held]
+    gate("Taps over a held finger", f1(programs, held + over), least=0.85)
+    taps = sequence(1, 20)
+    gate(
+        "Two fingers at once", f1(programs, taps + [Move(m.seconds, FINGERS[FINGERS.index(m.label) - 2]) for m in taps])
+    )
+
+    two = with_finger_takes(lessons, lambda finger: [Move(0.7, finger), Move(1.7, finger)], 2.5)
+    gate("A lesson of two taps a finger", f1(two, sequence(0.5)), least=0.85)
+    presses = with_finger_takes(lessons, lambda finger: [Move(1 + 3 * at, finger, length=2) for at in range(5)], 16)
+    gate("A lesson of five holds a finger", f1(presses, sequence(0.5)), least=0.85)
+
+    for labels, most in (((SPREAD, FIST, LIFT), 0.1), ((OTHER,), 0.3), ((FLEXION, EXTENSION, SHAKE), 0.5)):
+        moves = [Move(1 + 4 * at, label, length=2) for at, label in enumerate(labels * 5)]
+        stray = [
+            len(strikes(program, performed(player, moves))) for program, player in zip(programs, PLAYERS, strict=True)
+        ]
+        gate(f"Notes from {', '.join(labels)}", np.mean(stray) / len(moves), "a movement", most=most)
+    finish()

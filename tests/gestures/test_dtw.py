@@ -1,0 +1,24 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from tslearn.metrics import subsequence_cost_matrix
+
+from instrument.gestures.strikes.dtw import StreamingDtw
+
+
+@given(st.integers(0, 10**6), st.integers(1, 4), st.integers(1, 12), st.integers(1, 6))
+def test_every_column_equals_tslearns(seed, count, length, features):
+    random = np.random.default_rng(seed)
+    templates, stream = random.normal(size=(count, length, features)), random.normal(size=(30, features))
+    expected = np.array([subsequence_cost_matrix(template, stream) for template in templates])
+    dtw = StreamingDtw(templates)
+    for column, frame in enumerate(stream):
+        dtw.step(frame)
+        np.testing.assert_allclose(dtw.costs[:, 1:], expected[:, :, column], atol=1e-9)
+
+
+def test_a_stretched_template_matches_exactly():
+    dtw = StreamingDtw(np.array([[[1.0], [5.0], [2.0]]]))
+    for value in (9, 9, 1, 1, 5, 5, 5, 2):
+        dtw.step(np.array([float(value)]))
+    assert dtw.costs[0, -1] == 0

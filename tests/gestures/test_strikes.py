@@ -1,0 +1,164 @@
+"""The player here is simulated: these tests show behaviour, and no accuracy."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from instrument.errors import FlexorError
+from instrument.features.clock import Window, windows
+from instrument.features.strike import StrikeFrame
+from instrument.gestures.strikes.fit import fit
+from instrument.gestures.strikes.player import Strikes
+from instrument.gestures.strikes.settings import DtwSettings
+from instrument.gestures.strikes.taps import find_taps
+from instrument.gestures.strikes.track import frames_at, track_of
+from instrument.labels import FINGERS
+from instrument.simulator.lesson import lesson_takes, taps
+from instrument.simulator.moves import Move
+from instrument.simulator.player import Player
+from instrument.study.scores import score
+from instrument.takes.take import Layout, Stream, Take
+
+SETTINGS = DtwSettings(model="dtw")
+SCALE = [Move(0.6 + 0.45 * at, finger) for at, finger in enumerate(FINGERS * 2)]
+
+
+@pytest.fixture(scope="module")
+def fingers(concert):
+    return concert.fitted["fingers"]
+
+
+def perform(moves, noise=7):
+    return Player(noise=noise).perform(moves, max(move.span[1] for move in moves))
+
+
+def decisions(fitted, take, **settings):
+    gesture = Strikes(SETTINGS.model_copy(update=settings), fitted, take.layout)
+    steps = enumerate(zip(*windows(take), strict=True))
+    return [
+        (at / take.layout.step_rate, *decision) for at, window in steps for decision in gesture.step(Window(*window))
+    ]
+
+
+def fires(fitted, take, **settings):
+    return [(seconds, label) for seconds, label, velocity in decisions(fitted, take, **settings) if velocity]
+
+
+def meant(moves):
+    return [(move.seconds, move.label) for move in moves]
+
+
+def lesson_of(*labels):
+    return {label: lesson_takes(Player(), label) for label in labels}
+
+
+def resampled(take, rate, channels):
+    emg = take.streams["emg"].values[:, channels]
+    seconds = np.arange(int(take.seconds * rate)) / rate
+    return Take(
+        take.name,
+        Layout(rate=rate, channels=len(channels)),
+        {**take.streams, "emg": Stream(seconds, emg[(seconds * 200).astype(int)])},
+    )
+
+
+@pytest.mark.parametrize("imu", [True, False])
+def test_taps_are_found_at_an_uneven_pulse(imu):
+    moves = {finger: taps(finger, 10, np.random.default_rng(at)) for at, finger in enumerate(FINGERS)}
+    found = find_taps({finger: track_of([perform(moves[finger])], imu=imu) for finger in FINGERS}, Layout())
+    for finger in FINGERS:
+        landings = [(step / 100, finger) for step in found.landings[finger]]
+        assert score(landings, meant(moves[finger]), 0.06, 0.06).f1 > 0.95
+
+
+@pytest.mark.parametrize("rate", [40, 200, 250])
+def test_fitting_sees_the_frames_that_playing_does(rate):
+    take = resampled(perform(SCALE[:2]), rate, [0, 2, 5])
+    frame, every, track = StrikeFrame(take.layout, imu=False), windows(take), track_of([take], imu=False)
+    fitting = frames_at(track, np.arange(len(track.emg)), frame, take.layout)
+    np.testing.assert_allclose(fitting, frame(every.emg, every.motion), atol=1e-4)
+
+
+def test_each_finger_fires_once_on_its_strike(fingers):
+    result = score(fires(fingers, perform(SCALE)), meant(SCALE))
+    assert result.f1 == 1 and abs(np.median(result.delays)) < 0.025
+
+
+def test_every_fire_is_released(fingers):
+    played = decisions(fingers, perform(SCALE))
+    assert [(label, bool(velocity)) for _, label, velocity in played] == [
+        (move.label, on) for move in SCALE for on in (True, False)
+    ]
+
+
+def test_a_held_finger_sustains_until_it_lifts(fingers):
+    (start, _, _), (end, label, velocity) = decisions(fingers, perform([Move(1, "index", length=2)]))
+    assert (label, velocity) == ("index", 0) and end - start == pytest.approx(2, abs=0.15)
+
+
+def test_a_strike_leaves_a_held_finger_sounding(fingers):
+    played = decisions(fingers, perform([Move(1, "index", length=2), Move(1.8, "thumb")]))
+    assert [label for _, label, velocity in played if velocity] == ["index", "thumb"]
+    assert next(seconds for seconds, label, velocity in played if label == "index" and not velocity) > 2.8
+
+
+def test_velocity_follows_effort(fingers):
+    def velocity(effort):
+        played = decisions(fingers, perform([replace(move, effort=effort) for move in SCALE]))
+        return np.median([velocity for _, _, velocity in played if velocity])
+
+    soft, usual, hard = map(velocity, (0.6, 1, 1.5))
+    assert 0 < soft < usual - 0.15 and 0.5 < usual < 0.7 and usual + 0.15 < hard <= 1
+
+
+def test_sensitivity_sets_how_light_a_tap_plays(fingers):
+    take = perform([replace(move, effort=0.4) for move in SCALE])
+    dull, keen = (len(fires(fingers, take, sensitivity=percent)) for percent in (40, 200))
+    assert dull <= 2 and keen >= 9
+
+
+@pytest.mark.parametrize("label", ["spread", "lift", "shake", "flexion"])
+def test_other_movement_fires_nothing(fingers, label):
+    assert not fires(fingers, perform([Move(1 + 3 * at, label, length=1.5) for at in range(3)]))
+
+
+def test_any_rate_and_number_of_channels_will_do():
+    def sensed(take):
+        return resampled(take, 125, [0, 1, 3, 4, 6, 7])
+
+    lesson = {label: list(map(sensed, takes)) for label, takes in lesson_of("rest", *FINGERS).items()}
+    assert score(fires(fit(SETTINGS, lesson), sensed(perform(SCALE))), meant(SCALE)).f1 >= 0.9
+
+
+def test_a_poor_lesson_plays_on_and_says_what_to_redo():
+    lesson = lesson_of("rest", "thumb", "index")
+    lesson |= {"middle": lesson_takes(Player(noise=1), "index"), "ring": lesson_takes(Player(noise=2), "rest")}
+    lesson["thumb"] = [perform([Move(0.7, "thumb"), Move(1.7, "thumb")])]
+    fitted = fit(SETTINGS, lesson)
+    assert fitted.labels == ("thumb", "index", "middle")
+    for words in (
+        "without 'little'",
+        "No taps were found under 'ring'",
+        "2 of 'thumb'",
+        "'index' and 'middle' look alike",
+    ):
+        assert sum(words in remark for remark in fitted.remarks) == 1
+
+
+def test_a_good_lesson_has_no_remark(fingers):
+    assert not fingers.remarks
+
+
+def test_a_long_hold_teaches_a_finger():
+    holds = {
+        finger: [Player(noise=3).perform([Move(-2, finger, length=20, effort=2)], 8)] for finger in ("index", "little")
+    }
+    presses = [Move(1 + 2 * at, finger, length=1) for at, finger in enumerate(["index", "little"] * 3)]
+    assert score(fires(fit(SETTINGS, lesson_of("rest") | holds), perform(presses)), meant(presses)).f1 >= 0.8
+
+
+def test_a_lesson_with_no_taps_is_refused():
+    flat = Take("flat", Layout(), {"emg": Stream(np.arange(600) / 200, np.zeros((600, 8)))})
+    with pytest.raises(FlexorError, match="No taps were found under 'thumb'"):
+        fit(SETTINGS, {"rest": [flat], "thumb": [flat]})
