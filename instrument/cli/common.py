@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from instrument.core.program import Program
     from instrument.preset.schema import Preset
     from instrument.takes.profile import Profile
+    from instrument.takes.take import Take
 
 
 class Audio(StrEnum):
@@ -24,6 +26,9 @@ class Audio(StrEnum):
 
 PresetName = Annotated[str, Argument(metavar="PRESET", help="A built-in preset's name, or a TOML file.")]
 ProfileFolder = Annotated[Path, Option(metavar="DIR", help="The player's takes, in a folder for each label.")]
+SyncFolder = Annotated[
+    Path | None, Option(metavar="DIR", help="Takes of rest, fist and spread, made since the band was put on again.")
+]
 AudioChoice = Annotated[Audio, Option(case_sensitive=False, help="auto tries JACK, then PortAudio.")]
 
 
@@ -54,10 +59,22 @@ def open_preset(name: str) -> "Preset":
     return read_preset(name, patch_infos())
 
 
-def learn(preset: "Preset", profile: "Profile") -> "Program":
+def learn(preset: "Preset", profile: "Profile", sync: Path | None = None, take: "Take | None" = None) -> "Program":
+    """Ready to play the take, if one is given, under its own sync unless a folder holds another."""
     from instrument.fitting.fit import fit_preset
+    from instrument.fitting.sync import find_sync, sync_poses, synced
+    from instrument.gestures.faults import on_electrodes
+    from instrument.takes.profile import Profile
+    from instrument.takes.take import EMG
 
+    if sync:
+        now = sync_poses(Profile(sync))
+        found = find_sync(sync_poses(profile), now)
+        remark([*(text for takes in now.values() for each in takes for text in each.remarks), *found.remarks])
+    if take and any(settings.stream == EMG for settings in preset.gestures.values()):
+        remark(on_electrodes([take], "the take"))
     with progress("Learning the gestures"):
         program = fit_preset(preset, profile)
+        program = synced(program, profile, now, found) if sync else replace(program, sync=take.sync if take else None)
     remark(program.remarks)
     return program

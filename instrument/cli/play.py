@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from instrument.cli.common import Audio, AudioChoice, PresetName, ProfileFolder, learn, open_preset, remark
+from instrument.cli.common import Audio, AudioChoice, PresetName, ProfileFolder, SyncFolder, learn, open_preset, remark
 
 if TYPE_CHECKING:
     from instrument.core.program import Program
@@ -19,6 +19,7 @@ def play(
     preset: PresetName,
     profile: ProfileFolder,
     source: Annotated[str, Option(metavar="KIND", help="simulator, or replay:TAKE.")],
+    sync: SyncFolder = None,
     audio: AudioChoice = Audio.AUTO,
     osc_out: Annotated[str | None, Option(metavar="HOST:PORT", help="Send each decision as OSC.")] = None,
 ) -> None:
@@ -35,7 +36,7 @@ def play(
     if samples.take:
         remark(samples.take.remarks)
         chosen = chosen.suited_to(samples.take)
-    perform(learn(chosen, lesson), samples, audio, osc_out)
+    perform(learn(chosen, lesson, sync, samples.take), samples, audio, osc_out)
 
 
 def perform(program: "Program", source: "Source", audio: Audio, osc_out: str | None = None) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from instrument.cli.common import PresetName, ProfileFolder, learn, open_preset, progress, remark
+from instrument.cli.common import PresetName, ProfileFolder, SyncFolder, learn, open_preset, progress, remark
 from instrument.errors import FlexorError
 
 
@@ -13,6 +13,7 @@ def render(
     preset: PresetName,
     take: Annotated[Path, Argument(metavar="TAKE", help="Any one of the take's files.")],
     profile: ProfileFolder,
+    sync: SyncFolder = None,
     wav: Annotated[Path | None, Option(metavar="FILE", help="Write the sound.")] = None,
     midi: Annotated[Path | None, Option(metavar="FILE", help="Write a MIDI file.")] = None,
     events: Annotated[Path | None, Option(metavar="FILE", help="Write each gesture's decisions as CSV.")] = None,
@@ -32,6 +33,6 @@ def render(
     offline.check_outputs(outputs)
     chosen, lesson, played = open_preset(preset), Profile(profile), read_take(take)
     remark(played.remarks)
-    program = learn(chosen.suited_to(played), lesson)
+    program = learn(chosen.suited_to(played), lesson, sync, played)
     with progress("Rendering", played.seconds) as on_progress:
         offline.render(program, played, wav=wav, midi=midi, events=events, on_progress=on_progress)

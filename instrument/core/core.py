@@ -6,10 +6,12 @@ from instrument.core.actions import Action, Event
 from instrument.core.mappings import NoteMapping, Playing, ValueMapping
 from instrument.core.program import Program
 from instrument.features.clock import Clock, Window
+from instrument.features.placement import Placement
 from instrument.gestures.families import FAMILIES
 from instrument.gestures.strikes.settings import DtwSettings
 from instrument.labels import REST
 from instrument.preset.maps import NoteMap
+from instrument.takes.sync import Sync
 from instrument.takes.take import Layout, Take
 
 
@@ -19,6 +21,7 @@ class Core:
     def __init__(self, program: Program, layout: Layout) -> None:
         preset = program.preset
         self.clock = Clock(layout)
+        self.set_sync(program.sync)
         self.gestures = {
             name: FAMILIES[type(settings)].play(settings, program.fitted[name], layout)
             for name, settings in preset.gestures.items()
@@ -31,8 +34,15 @@ class Core:
             kind = NoteMapping if isinstance(section, NoteMap) else ValueMapping
             self._mappings[section.source].append(kind(section, program, self._playing))  # type: ignore[arg-type]
 
+    def set_sync(self, sync: Sync | None) -> None:
+        """It applies from the next reading on."""
+        self.sync = sync
+        self._placement = Placement(sync, self.clock.layout) if sync else None
+
     def feed(self, stream: str, values: Sequence[float]) -> Sequence[Action]:
         """Take one reading, and step if it is time to."""
+        if self._placement:
+            values = self._placement.reading(stream, values)
         window = self.clock.feed(stream, values)
         return () if window is None else self._step(self.clock.seconds, window)
 
@@ -43,7 +53,8 @@ class Core:
         return [*self._playing.keys.lift_all(seconds), *values]
 
     def play(self, take: Take) -> Iterator[Action]:
-        """A whole take, from rest to rest."""
+        """A whole take, from rest to rest. Its own sync applies unless another is in force."""
+        self.set_sync(self.sync or take.sync)
         yield from self.rest()
         for _, stream, values in take.samples():
             yield from self.feed(stream, values)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from instrument.errors import FlexorError
 from instrument.gestures.gesture import Fitted
 from instrument.preset.schema import Preset
+from instrument.takes.sync import Sync
 from instrument.takes.take import EMG, Layout, Take
 
 
@@ -13,10 +14,16 @@ from instrument.takes.take import EMG, Layout, Take
 class Program:
     preset: Preset
     fitted: Mapping[str, Fitted]  # by gesture
+    sync: Sync | None = None  # how the band sits at the start
 
     @property
     def remarks(self) -> list[str]:
-        return [f"{name}: {remark}" for name, fitted in self.fitted.items() for remark in fitted.remarks]
+        """A remark that several gestures share is made once."""
+        names: dict[str, list[str]] = {}
+        for name, fitted in self.fitted.items():
+            for remark in dict.fromkeys(fitted.remarks):
+                names.setdefault(remark, []).append(name)
+        return [f"{', '.join(each)}: {remark}" for remark, each in names.items()]
 
     @property
     def layout(self) -> Layout:
@@ -24,6 +31,8 @@ class Program:
         return max((fitted.layout for fitted in self.fitted.values()), key=lambda layout: layout.channels)
 
     def check_layout(self, layout: Layout, origin: str) -> None:
+        if self.sync and not self.sync.suits(layout.channels):
+            raise FlexorError(f"{origin} has {layout}, unlike the sync. Record the sync with the same sensor.")
         for name, settings in self.preset.gestures.items():
             if settings.stream == EMG and layout != (taught := self.fitted[name].layout):
                 raise FlexorError(

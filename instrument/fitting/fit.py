@@ -6,8 +6,10 @@ from threadpoolctl import threadpool_limits
 
 from instrument.core.program import Program
 from instrument.errors import FlexorError
+from instrument.features.placement import at_reference
 from instrument.fitting import cache
 from instrument.gestures.families import FAMILIES, GestureSettings
+from instrument.gestures.faults import on_lesson
 from instrument.gestures.gesture import Fitted, Lesson
 from instrument.preset.schema import Preset
 from instrument.takes.profile import Profile
@@ -41,7 +43,14 @@ def fit_gesture(settings: GestureSettings, takes: Lesson) -> Fitted:
         raise FlexorError(
             f"{odd[0].name} has {odd[0].layout}, but {first.name} has {first.layout}. Keep a profile for each sensor."
         )
+    faults = on_lesson(lesson, "the lesson") if settings.stream == EMG else []
     # Threads gain nothing on matrices this small, and would take the audio's core.
     with threadpool_limits(1):
-        fitted = FAMILIES[type(settings)].fit(settings, lesson)
-    return replace(fitted, remarks=(*(remark for take in everything for remark in take.remarks), *fitted.remarks))
+        placed = {label: list(map(at_reference, each)) for label, each in lesson.items()}
+        try:
+            fitted = FAMILIES[type(settings)].fit(settings, placed)
+        except FlexorError as error:
+            raise FlexorError(" ".join([str(error), *faults])) from None
+    return replace(
+        fitted, remarks=(*(remark for take in everything for remark in take.remarks), *faults, *fitted.remarks)
+    )

@@ -1,7 +1,7 @@
 """A gesture that is a state: the pose being held, or rest."""
 
 from collections.abc import Sequence
-from math import inf
+from math import inf, log2
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +13,11 @@ from instrument.gestures.gesture import Decision, Fitted, Lesson
 from instrument.gestures.held import (
     Examples,
     evenly,
-    feature_and_predictor,
+    feature_at,
     find_examples,
     fit_model,
     layout_of,
+    predictor,
     quoted,
 )
 from instrument.gestures.holds import Phase
@@ -26,6 +27,7 @@ from instrument.labels import OTHER, REST
 from instrument.takes.take import Array, Layout
 
 EXAMPLES_A_CLASS = 500
+GAINS_AN_OCTAVE = 4
 
 
 class Hysteresis(NamedTuple):
@@ -80,23 +82,32 @@ def _classes(settings: ClassifierSettings, examples: Examples) -> list[tuple[str
     return classes
 
 
+def _gains(sensitivity: float) -> list[float]:
+    """From 1 to the sensitivity's own. One gain alone would lose a pose made with the lesson's effort."""
+    last = round(GAINS_AN_OCTAVE * log2(sensitivity / 100))
+    return [2 ** (rung / GAINS_AN_OCTAVE) for rung in sorted(range(min(0, last), max(0, last) + 1), key=abs)]
+
+
 class Classifier:
     def __init__(self, settings: ClassifierSettings, fitted: Fitted, layout: Layout) -> None:
         arrays = fitted.arrays
-        self._feature, self._predict = feature_and_predictor(settings, arrays, layout)
+        gains = _gains(settings.sensitivity)
+        self._features = [feature_at(gain, settings, arrays, layout) for gain in gains]
+        self._predict, self._is_dulled = predictor(settings, arrays), gains[-1] < 1
         self._reports: list[str] = arrays["reports"].tolist()
         self._poses = list(zip(arrays["pose_centres"], arrays["pose_whiteners"], strict=True))
-        limits = STRICT if settings.is_strict else LENIENT
+        limits = STRICT if settings.is_trigger else LENIENT
         if not INPUTS[settings.input].rejects:
             limits = LENIENT._replace(enter_distance=inf, leave_distance=inf)
-        self._enter_distance, self._leave_distance = limits.enter_distance, limits.leave_distance
+        leeway = max(1.0, settings.sensitivity / 100) ** 0.5
+        self._enter_distance, self._leave_distance = leeway * limits.enter_distance, leeway * limits.leave_distance
         self._enter_steps, self._leave_steps = layout.steps(limits.enter_seconds), layout.steps(limits.leave_seconds)
         self._state: str | None = None
         self._candidate = REST
         self._steps_as_candidate = self._steps_away = 0
 
     def step(self, window: Window) -> Sequence[Decision]:
-        label, confidence = self._judge(self._feature(window))
+        label, confidence = self._judge_at_each_gain([feature(window) for feature in self._features])
         self._steps_as_candidate = self._steps_as_candidate + 1 if label == self._candidate else 1
         self._steps_away = 0 if label == self._state else self._steps_away + 1
         self._candidate = label
@@ -111,8 +122,15 @@ class Classifier:
         self._state, self._steps_away = label, 0
         return ((label, confidence),)
 
+    def _judge_at_each_gain(self, rows: list[Array]) -> Decision:
+        """What this step alone looks like. Above 100%, a pose at any gain will do; below, every gain must agree."""
+        verdicts = map(self._judge, rows)
+        first = next(verdicts)
+        if self._is_dulled:
+            return first if first[0] == REST or all(label == first[0] for label, _ in verdicts) else (REST, 0.0)
+        return first if first[0] != REST else next((each for each in verdicts if each[0] != REST), first)
+
     def _judge(self, row: Array) -> Decision:
-        """What this step alone looks like."""
         shares = self._predict(row)
         best = shares.argmax()
         label = self._reports[best]

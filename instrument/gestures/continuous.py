@@ -7,7 +7,7 @@ import numpy as np
 from instrument.errors import FlexorError
 from instrument.features.clock import Window
 from instrument.gestures.gesture import Decision, Fitted, Lesson
-from instrument.gestures.held import Steps, evenly, feature_and_predictor, find_examples, fit_model, layout_of, quoted
+from instrument.gestures.held import Steps, evenly, feature_at, find_examples, fit_model, layout_of, predictor, quoted
 from instrument.gestures.holds import Phase
 from instrument.gestures.settings import ContinuousSettings
 from instrument.labels import REST
@@ -47,7 +47,8 @@ def _examples(settings: ContinuousSettings, take: Steps, start: float, target: f
 
 class Continuous:
     def __init__(self, settings: ContinuousSettings, fitted: Fitted, layout: Layout) -> None:
-        self._feature, self._predict = feature_and_predictor(settings, fitted.arrays, layout)
+        self._feature = feature_at(settings.sensitivity / 100, settings, fitted.arrays, layout)
+        self._predict = predictor(settings, fitted.arrays)
         (self._label,) = fitted.labels
         self._low, self._high = fitted.arrays["range"].tolist()
 

@@ -88,9 +88,15 @@ def fit_model(settings: HeldSettings, rows: Array, answers: NDArray[Any]) -> Arr
     return {"centre": centre, "scale": scale, **model.export(estimator)}
 
 
-def feature_and_predictor(settings: HeldSettings, arrays: Arrays, layout: Layout) -> tuple[Feature, Predictor]:
+def feature_at(gain: float, settings: HeldSettings, arrays: Arrays, layout: Layout) -> Feature:
+    """The gesture's input, as if the muscles worked that many times as hard."""
+    feature = INPUTS[settings.input].feature(layout, arrays)
+    return feature if gain == 1 else lambda window: feature(window._replace(emg=window.emg * gain))
+
+
+def predictor(settings: HeldSettings, arrays: Arrays) -> Predictor:
     predict, centre, scale = MODELS[settings.model].predictor(arrays), arrays["centre"], arrays["scale"]
-    return INPUTS[settings.input].feature(layout, arrays), lambda row: predict((row - centre) / scale)
+    return lambda row: predict((row - centre) / scale)
 
 
 def layout_of(lesson: Lesson) -> Layout:

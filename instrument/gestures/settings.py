@@ -16,6 +16,7 @@ from instrument.gestures.models import MODELS, names_in
 from instrument.gestures.models.model import Options
 from instrument.labels import LIFT, REST, SILENT
 from instrument.section import Label, Section
+from instrument.takes.take import EMG
 
 if TYPE_CHECKING:
     ClassifierName = str
@@ -32,6 +33,9 @@ class HeldSettings(Section):
     model: str
     input: InputName = "emg"
     examples: Literal["onset", "static"] = "onset"
+    sensitivity: float = Field(
+        100, ge=25, le=400, description="In percent: at 200, half the lesson's effort plays as the lesson's did"
+    )
     options: SerializeAsAny[Options] = Field(default_factory=dict, validate_default=True)
 
     @field_validator("options", mode="before")
@@ -41,6 +45,13 @@ class HeldSettings(Section):
             return Options()
         return MODELS[info.data["model"]].options.model_validate(options)
 
+    @field_validator("sensitivity")
+    @classmethod
+    def _of_effort(cls, sensitivity: float, info: ValidationInfo) -> float:
+        if sensitivity != 100 and INPUTS[info.data.get("input", "emg")].stream != EMG:
+            raise ValueError("scales effort, which pitch does not read. Remove it, or set the mapping's range")
+        return sensitivity
+
     @property
     def stream(self) -> str:
         return INPUTS[self.input].stream
@@ -49,17 +60,15 @@ class HeldSettings(Section):
 class ClassifierSettings(HeldSettings):
     model: ClassifierName
     labels: tuple[Label, ...] | None = Field(None, min_length=1, max_length=32)
-    strict: bool | None = Field(
-        None, description="Wait for a close match, as a trigger should. By default it does if one pose is listed"
-    )
 
     def wanted(self, available: Sequence[str]) -> list[str]:
         """Poses that are not listed teach it what to ignore, except a lift, during which the hand may do anything."""
         return [label for label in available if self.labels is None or label in self.labels or label != LIFT]
 
     @property
-    def is_strict(self) -> bool:
-        return len(self.reported(())) == 1 if self.strict is None else self.strict
+    def is_trigger(self) -> bool:
+        """With one pose listed, it waits for a close match."""
+        return len(self.reported(())) == 1
 
     def reported(self, available: Sequence[str]) -> list[str]:
         return [label for label in dict.fromkeys(self.labels or available) if label not in SILENT]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -10,6 +11,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from instrument.errors import FlexorError
+from instrument.takes.sync import Sync
 from instrument.takes.table import read_table
 from instrument.takes.take import (
     EMG,
@@ -41,6 +43,7 @@ class TakeNote(BaseModel):
     emg_rate: float = Field(MYO_EMG_RATE, ge=10, le=MAX_RATE)
     imu_rate: float = Field(MYO_IMU_RATE, ge=10, le=MAX_RATE)
     simulated: bool = False
+    sync: Sync | None = None
 
     def rate(self, stream: str) -> float:
         return self.emg_rate if stream == EMG else self.imu_rate
@@ -103,7 +106,9 @@ def read_files(files: TakeFiles) -> Take:
         _check_times(files[name], stream.seconds, stamped[clock].seconds)
     if _rate_key(layout) not in note.model_fields_set:
         _check_rate(files[clock], stamped[clock].seconds, layout)
-    return on_sample_clock(str(files[clock]), layout, stamped, remarks)
+    if note.sync and not note.sync.suits(layout.channels):
+        raise FlexorError(f"{files[NOTE]}: its sync is not for {layout}. Correct it, or remove the sync.")
+    return replace(on_sample_clock(str(files[clock]), layout, stamped, remarks), sync=note.sync)
 
 
 def write_take(take: Take, folder: Path, take_id: str, *, simulated: bool = False) -> Path:
@@ -111,8 +116,10 @@ def write_take(take: Take, folder: Path, take_id: str, *, simulated: bool = Fals
     folder.mkdir(parents=True, exist_ok=True)
     if take_id.lower() in takes_in(folder):
         raise FlexorError(f"{folder} already has a take {take_id!r}. Choose another ID.")
-    note = TakeNote.model_validate({"simulated": simulated, _rate_key(take.layout): take.layout.rate})
-    (folder / f"{NOTE}-{take_id}.json").write_text(note.model_dump_json(indent=2))
+    note = TakeNote.model_validate(
+        {"simulated": simulated, "sync": take.sync, _rate_key(take.layout): take.layout.rate}
+    )
+    (folder / f"{NOTE}-{take_id}.json").write_text(note.model_dump_json(indent=2, exclude_none=True))
     for name, (seconds, values) in take.streams.items():
         np.savetxt(
             folder / f"{name}-{take_id}.csv",

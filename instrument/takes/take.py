@@ -9,6 +9,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from instrument.takes.sync import Sync
+
 Array: TypeAlias = NDArray[np.floating]
 
 EMG, ACCELEROMETER, GYRO, ORIENTATION = "emg", "accelerometer", "gyro", "orientation"
@@ -61,6 +63,7 @@ class Take:
     layout: Layout
     streams: Mapping[str, Stream]
     remarks: tuple[str, ...] = ()
+    sync: Sync | None = None  # in force when it was recorded; the readings are as the band gave them
 
     @property
     def seconds(self) -> float:

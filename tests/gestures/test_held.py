@@ -136,3 +136,24 @@ def test_a_pose_that_was_never_made_is_remarked_on():
     lesson = lesson_of("rest", "fist") | {"spread": [posing("rest")]}
     (remark,) = classifier.fit(ClassifierSettings(model="lda"), lesson).remarks
     assert "'spread' looks like rest" in remark
+
+
+@pytest.mark.parametrize("listed", [["spread"], None])
+def test_more_sensitivity_finds_softer_poses_and_loses_none(listed):
+    def found(sensitivity, effort):
+        settings = ClassifierSettings(model="lda", labels=listed, sensitivity=sensitivity)
+        return "spread" in play(settings, lesson_of(*POSES), posing("rest", effort * np.array(POSES["spread"])))[0]
+
+    table = {effort: [found(each, effort) for each in (25, 50, 100, 200, 400)] for effort in (0.25, 0.5, 1, 2)}
+    assert all(row == sorted(row) for row in table.values())
+    assert table[2][1] and table[1][2] and table[0.5][3] and table[0.25][4] and not table[0.25][0]
+
+
+def test_sensitivity_scales_a_continuous_gestures_effort():
+    def value(sensitivity, effort):
+        settings = ContinuousSettings(model="lr", targets={"rest": 0, "fist": 1}, sensitivity=sensitivity)
+        return play(settings, lesson_of("rest", "fist"), posing(effort * np.array(POSES["fist"])))[1][50:].mean()
+
+    assert value(100, 0.5) < value(200, 0.5) == pytest.approx(value(100, 1))
+    with pytest.raises(ValidationError, match="pitch does not read"):
+        ContinuousSettings(model="nn", sensitivity=200)
