@@ -69,11 +69,12 @@ def find_sync(reference: Lesson, now: Lesson) -> Sync:
 
 def synced(program: Program, profile: Profile, now: Lesson, sync: Sync) -> Program:
     """The program under that sync. Its classifiers also learn from the sync's takes, which weigh as much as the
-    lesson's: `Core.set_sync` alone acts at once, and this wins back a little more.
+    lesson's: `Core.set_sync` alone acts at once, and this wins back a little more. A trigger is left as it is, since
+    repeated takes would make its pose seem steadier than it is, and narrow the match.
     """
     fitted = dict(program.fitted)
     for name, settings in program.preset.gestures.items():
-        if isinstance(settings, ClassifierSettings) and settings.stream == EMG:
+        if isinstance(settings, ClassifierSettings) and settings.stream == EMG and not settings.is_trigger:
             lesson = {label: profile.takes(label) for label in settings.wanted(profile.labels)}
             for label in lesson.keys() & SYNC_POSES:
                 fresh = [replace(take, sync=sync) for take in now[label] if EMG in take.streams]

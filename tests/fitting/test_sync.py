@@ -169,3 +169,10 @@ def test_good_recordings_get_no_remark(data):
         assert on_lesson({label: profile.takes(label) for label in profile.labels}, "it") == []
         if (now := folder.with_name("sync")).is_dir():
             assert find_sync(sync_poses(profile), sync_poses(Profile(now))).remarks == ()
+
+
+@pytest.mark.parametrize("band", [Band(), Band(0.5), MOVED])
+def test_every_spread_is_found_after_a_sync(profile, concert, band):
+    program = synced(concert, profile, poses(band), find_sync(sync_poses(profile), poses(band)))
+    moves = [Move(1 + 2 * at, "spread", 0.8, effort) for at, effort in enumerate((0.8, 1, 1.2))]
+    assert labels(program, Player(noise=9, band=band).perform(moves, 7), "hand") == ["spread"] * 3
