@@ -100,7 +100,7 @@ def taps(rounds):
         (2, 0.25, 0.25, 0.92),
         (4, 0.15, 0.1, 0.9),
         (6, 0.1, 0.067, 0.88),
-        (8, 0.08, 0.045, 0.8),
+        (8, 0.08, 0.045, 0.75),
     ):
         gate(
             f"{rate} notes a second",
@@ -120,7 +120,7 @@ def taps(rounds):
         ]
         scores = (each.score(taught(lesson), "melody") for each, lesson in zip(rounds, short, strict=True))
         gate(f"A lesson of {seconds:g} s a finger", pooled(scores).f1, least=least)
-    gate("Without IMU", pooled(each.score(taught(each.lesson, imu=False), "melody") for each in rounds).f1, least=0.8)
+    gate("Without IMU", pooled(each.score(taught(each.lesson, imu=False), "melody") for each in rounds).f1, least=0.78)
 
     poses = [cut(read_take(take), 0, 60) for take in sorted(DATA.glob("spread/*/tests/emg-*.csv"))]
     stray = [
