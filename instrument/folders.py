@@ -19,6 +19,14 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("flexor", appauthor=False)
 
 
+def config_folder() -> Path:
+    return platformdirs.user_config_path("flexor", appauthor=False)
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path("flexor", appauthor=False)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a draft that takes the file's place once it is whole, and vanishes otherwise."""

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from instrument.cli import demo, play, render
+from instrument.cli import demo, play, record, render
 from instrument.errors import FlexorError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, play.play, render.render):
+for command in (demo.demo, play.play, record.record, render.render):
     app.command()(command)
 
 

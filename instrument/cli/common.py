@@ -1,7 +1,7 @@
 """What the commands share: arguments, remarks and progress."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from instrument.core.program import Program
+    from instrument.machine.settings import Settings
     from instrument.preset.schema import Preset
     from instrument.takes.profile import Profile
     from instrument.takes.take import Take
@@ -24,12 +25,17 @@ class Audio(StrEnum):
     NONE = "none"
 
 
-PresetName = Annotated[str, Argument(metavar="PRESET", help="A built-in preset's name, or a TOML file.")]
+PresetName = Annotated[
+    str, Argument(metavar="PRESET", help="A built-in preset's name, or a preset's or set list's file.")
+]
 ProfileFolder = Annotated[Path, Option(metavar="DIR", help="The player's takes, in a folder for each label.")]
 SyncFolder = Annotated[
     Path | None, Option(metavar="DIR", help="Takes of rest, fist and spread, made since the band was put on again.")
 ]
-AudioChoice = Annotated[Audio, Option(case_sensitive=False, help="auto tries JACK, then PortAudio.")]
+SourceWords = Annotated[
+    str, Option(metavar="KIND", help="dongle[:BAND], bluetooth[:BAND], osc:[HOST:]PORT, replay:TAKE or simulator.")
+]
+AudioChoice = Annotated[Audio | None, Option(case_sensitive=False, help="auto tries JACK, then PortAudio.")]
 
 
 def remark(remarks: Iterable[str]) -> None:
@@ -59,7 +65,28 @@ def open_preset(name: str) -> "Preset":
     return read_preset(name, patch_infos())
 
 
-def learn(preset: "Preset", profile: "Profile", sync: Path | None = None, take: "Take | None" = None) -> "Program":
+def open_presets(name: str) -> list["Preset"]:
+    from instrument.preset.setlist import read_presets
+    from instrument.sound.library import patch_infos
+
+    return read_presets(name, patch_infos())
+
+
+def machine_settings(*, audio: Audio | None = None, **ports: str | None) -> "Settings":
+    """The machine's own, overridden by the options that were given, such as `midi_out`."""
+    from instrument.machine.store import checked_settings, read_settings
+
+    settings = read_settings().model_dump(exclude_unset=True, by_alias=True)
+    for key, value in {"audio_backend": audio and audio.value, **ports}.items():
+        if value is not None:
+            table, name = key.split("_")
+            settings.setdefault(table, {})[{"in": "input", "out": "output"}.get(name, name)] = value
+    return checked_settings(settings)
+
+
+def learn(
+    presets: Sequence["Preset"], profile: "Profile", sync: Path | None = None, take: "Take | None" = None
+) -> list["Program"]:
     """Ready to play the take, if one is given, under its own sync unless a folder holds another."""
     from instrument.fitting.fit import fit_preset
     from instrument.fitting.sync import find_sync, sync_poses, synced
@@ -71,10 +98,14 @@ def learn(preset: "Preset", profile: "Profile", sync: Path | None = None, take: 
         now = sync_poses(Profile(sync))
         found = find_sync(sync_poses(profile), now)
         remark([*(text for takes in now.values() for each in takes for text in each.remarks), *found.remarks])
-    if take and any(settings.stream == EMG for settings in preset.gestures.values()):
+    if take and any(settings.stream == EMG for preset in presets for settings in preset.gestures.values()):
         remark(on_electrodes([take], "the take"))
+    programs = []
     with progress("Learning the gestures"):
-        program = fit_preset(preset, profile)
-        program = synced(program, profile, now, found) if sync else replace(program, sync=take.sync if take else None)
-    remark(program.remarks)
-    return program
+        for preset in presets:
+            program = fit_preset(preset.suited_to(take) if take else preset, profile)
+            programs.append(
+                synced(program, profile, now, found) if sync else replace(program, sync=take.sync if take else None)
+            )
+    remark(text for program in programs for text in program.remarks)
+    return programs

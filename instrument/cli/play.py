@@ -1,65 +1,57 @@
 """`flexor play`."""
 
-import time
-from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import Annotated
 
 from typer import Option
 
-from instrument.cli.common import Audio, AudioChoice, PresetName, ProfileFolder, SyncFolder, learn, open_preset, remark
-
-if TYPE_CHECKING:
-    from instrument.core.program import Program
-    from instrument.sources.source import Source
-
-TAIL_SECONDS = 1.5
+from instrument.cli.common import (
+    AudioChoice,
+    PresetName,
+    ProfileFolder,
+    SourceWords,
+    SyncFolder,
+    learn,
+    machine_settings,
+    open_presets,
+    remark,
+)
 
 
 def play(
     preset: PresetName,
     profile: ProfileFolder,
-    source: Annotated[str, Option(metavar="KIND", help="simulator, or replay:TAKE.")],
+    source: SourceWords = "dongle",
     sync: SyncFolder = None,
-    audio: AudioChoice = Audio.AUTO,
+    armed: Annotated[bool, Option("--armed", help="Start armed.")] = False,
+    record: Annotated[bool, Option("--record", help="Record a take from the start.")] = False,
+    takes: Annotated[Path | None, Option(metavar="DIR", help="Where takes are recorded.")] = None,
+    audio: AudioChoice = None,
+    midi_out: Annotated[str | None, Option(metavar="PORT", help="virtual, none, or part of a port's name.")] = None,
+    midi_in: Annotated[str | None, Option(metavar="PORT", help="The same, for a keyboard and pedals.")] = None,
     osc_out: Annotated[str | None, Option(metavar="HOST:PORT", help="Send each decision as OSC.")] = None,
+    osc_in: Annotated[str | None, Option(metavar="[HOST:]PORT", help="Hear commands such as /flexor/arm.")] = None,
+    headless: Annotated[bool, Option("--headless", help="Print lines, and show no screen.")] = False,
 ) -> None:
-    """Play a preset in real time.
+    """Play a preset or a set list in real time. It starts disarmed.
 
     \b
-    Example:
-      flexor play tabletop --profile me --source replay:takes/emg-1.csv
+    Examples:
+      flexor play concert --profile me
+      flexor play tabletop --profile me --source osc:7777 --audio none --headless --armed
+      flexor play tabletop --profile me --source replay:takes/emg-1.csv --armed
     """
+    from instrument.cli.headless import perform, staged
+    from instrument.messages import Command
     from instrument.sources import find_source
     from instrument.takes.profile import Profile
 
-    chosen, lesson, samples = open_preset(preset), Profile(profile), find_source(source)
-    if samples.take:
-        remark(samples.take.remarks)
-        chosen = chosen.suited_to(samples.take)
-    perform(learn(chosen, lesson, sync, samples.take), samples, audio, osc_out)
-
-
-def perform(program: "Program", source: "Source", audio: Audio, osc_out: str | None = None) -> None:
-    from instrument.address import parse_address
-    from instrument.core.actions import Event
-    from instrument.gestures.settings import ContinuousSettings
-    from instrument.labels import REST
-    from instrument.sound.server import AudioSettings
-    from instrument.stage.messages import Ended, Ready
-    from instrument.stage.rig import Rig
-    from instrument.stage.stage import Stage
-
-    sound = None if audio is Audio.NONE else AudioSettings(audio.value)  # type: ignore[arg-type]
-    rig = Rig(sound, parse_address(osc_out) if osc_out else None)
-    with suppress(KeyboardInterrupt), Stage(program, source, rig) as stage:
-        while True:
-            for message in stage.messages(0.1):
-                match message:
-                    case Ready():
-                        print(f"ready: {program.preset.name}", flush=True)
-                    case Event(seconds, gesture, label) if label != REST:
-                        if not isinstance(program.preset.gestures[gesture], ContinuousSettings):
-                            print(f"{seconds:8.2f} s  {label}", flush=True)
-                    case Ended():
-                        time.sleep(TAIL_SECONDS if sound else 0)
-                        return
+    settings = machine_settings(audio=audio, midi_out=midi_out, midi_in=midi_in, osc_out=osc_out, osc_in=osc_in)
+    samples = find_source(source)
+    with staged(samples, settings, takes) as stage:  # its processes start while the gestures are learned
+        presets, lesson = open_presets(preset), Profile(profile)
+        remark(samples.take.remarks if samples.take else ())
+        stage.load(learn(presets, lesson, sync, samples.take), profile)
+        for name in ["arm"] * armed + ["record"] * record:
+            stage.obey(Command(name))
+        perform(stage)

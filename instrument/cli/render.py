@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from instrument.cli.common import PresetName, ProfileFolder, SyncFolder, learn, open_preset, progress, remark
+from instrument.cli.common import PresetName, ProfileFolder, SyncFolder, learn, open_presets, progress, remark
 from instrument.errors import FlexorError
 
 
@@ -31,8 +31,8 @@ def render(
     if not (outputs := [path for path in (wav, midi, events) if path]):
         raise FlexorError("There is nothing to write. Add --wav, --midi or --events, with a file's name.")
     offline.check_outputs(outputs)
-    chosen, lesson, played = open_preset(preset), Profile(profile), read_take(take)
+    chosen, lesson, played = open_presets(preset), Profile(profile), read_take(take)
     remark(played.remarks)
-    program = learn(chosen.suited_to(played), lesson, sync, played)
+    programs = learn(chosen, lesson, sync, played)
     with progress("Rendering", played.seconds) as on_progress:
-        offline.render(program, played, wav=wav, midi=midi, events=events, on_progress=on_progress)
+        offline.render(programs, played, wav=wav, midi=midi, events=events, on_progress=on_progress)

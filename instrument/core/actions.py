@@ -38,7 +38,30 @@ class Control(NamedTuple):
     value: float
 
 
-Action: TypeAlias = Event | Note | Change | Control
+class Unplayed(NamedTuple):
+    """A decision of a gesture that is disarmed or muted. Only screens show it."""
+
+    event: Event
+
+    @property
+    def seconds(self) -> float:
+        return self.event.seconds
+
+
+class Cue(NamedTuple):
+    """From now on, notes and changes are for this preset's patches. Those of the last ring on."""
+
+    seconds: float
+    number: int  # from 0
+
+
+class Panic(NamedTuple):
+    """Fade the sound, and empty delays and grains."""
+
+    seconds: float
+
+
+Action: TypeAlias = Event | Unplayed | Note | Change | Control | Cue | Panic
 
 
 class Output(Protocol):

@@ -1,38 +1,39 @@
 """The one object that playing, rendering and every measurement step."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
-from instrument.core.actions import Action, Event
-from instrument.core.mappings import NoteMapping, Playing, ValueMapping
+from instrument.core.actions import Action, Change, Cue, Event, Panic
+from instrument.core.mappings import Playing
 from instrument.core.program import Program
-from instrument.features.clock import Clock, Window
+from instrument.core.scene import Scene
+from instrument.features.clock import Clock
 from instrument.features.placement import Placement
-from instrument.gestures.families import FAMILIES
-from instrument.gestures.strikes.settings import DtwSettings
-from instrument.labels import REST
-from instrument.preset.maps import NoteMap
+from instrument.messages import Command, Heard
 from instrument.takes.sync import Sync
 from instrument.takes.take import Layout, Take
 
+SUSTAIN = 64  # the pedal's controller
+KEYBOARD = "keyboard"
+
 
 class Core:
-    """Samples go in and actions come out. The same samples always give the same actions."""
+    """Samples and commands go in, and actions come out. The same input always gives the same actions."""
 
-    def __init__(self, program: Program, layout: Layout) -> None:
-        preset = program.preset
-        self.clock = Clock(layout)
-        self.set_sync(program.sync)
-        self.gestures = {
-            name: FAMILIES[type(settings)].play(settings, program.fitted[name], layout)
-            for name, settings in preset.gestures.items()
-        }
-        self._fires = {name for name, settings in preset.gestures.items() if isinstance(settings, DtwSettings)}
-        self._streams = {name: settings.stream for name, settings in preset.gestures.items()}
+    def __init__(self, programs: Program | Sequence[Program], layout: Layout, *, armed: bool = True, cue: int = 0):
+        self.programs = (programs,) if isinstance(programs, Program) else tuple(programs)
+        self.clock, self.armed, self.cue = Clock(layout), armed, cue
+        self.muted: set[str] = set()
         self._playing = Playing()
-        self._mappings: dict[str, list[NoteMapping | ValueMapping]] = {name: [] for name in preset.gestures}
-        for section in preset.maps:
-            kind = NoteMapping if isinstance(section, NoteMap) else ValueMapping
-            self._mappings[section.source].append(kind(section, program, self._playing))  # type: ignore[arg-type]
+        self.scene = Scene(self.programs[cue], layout, self._playing)
+        self.set_sync(self.programs[0].sync)
+
+    def afresh(self) -> "Core":
+        """At time zero, with all that commands have set and nothing that playing has."""
+        core = Core(self.programs, self.clock.layout, armed=self.armed, cue=self.cue)
+        core.muted = set(self.muted)
+        core.set_sync(self.sync)
+        return core
 
     def set_sync(self, sync: Sync | None) -> None:
         """It applies from the next reading on."""
@@ -43,32 +44,99 @@ class Core:
         """Take one reading, and step if it is time to."""
         if self._placement:
             values = self._placement.reading(stream, values)
-        window = self.clock.feed(stream, values)
-        return () if window is None else self._step(self.clock.seconds, window)
+        if (window := self.clock.feed(stream, values)) is None:
+            return ()
+        seconds, keys = self.clock.seconds, self._playing.keys
+        ended = keys.due(seconds) if seconds >= keys.next_due else ()
+        silent = self.muted if self.armed else self.scene.gestures
+        return [*ended, *self.scene.step(seconds, window, self.clock.heard, silent)]
 
-    def rest(self) -> list[Action]:
-        """End every note, and bring every mapped value to where a resting arm leaves it."""
+    def hear(self, heard: Heard) -> list[Action]:
+        """A keyboard's notes and pedal play the patches. They and the microphone's notes can lead a mapping."""
+        seconds, preset, keys = self.clock.seconds, self.scene.preset, self._playing.keys
+        kind, number, value = heard
+        if kind == "pitch":
+            self._playing.last_heard = number
+        elif kind == "note" and not value:
+            return [*keys.lift(seconds, (KEYBOARD, number))]
+        elif kind == "note" and self.armed:
+            self._playing.last_note = number, value
+            return [*keys.press(seconds, (KEYBOARD, number), ((name, number) for name in preset.played), value)]
+        elif kind == "controller" and number == SUSTAIN and self.armed:
+            return self._pedal(value)
+        return []
+
+    def obey(self, command: Command) -> list[Action]:
+        """A command that is not the core's, or that names nothing here, does nothing."""
+        match command:
+            case ("arm", _) | ("toggle", _) if not self.armed:
+                self.armed = True
+            case ("disarm" | "toggle" | "panic" as name, _):
+                self.armed = False
+                return [*self.interrupt(), *([Panic(self.clock.seconds)] if name == "panic" else [])]
+            case ("mute", name) if name in self.muted or name in self.scene.gestures:
+                self.muted ^= {name}
+                return self.scene.interrupt(self.clock.seconds, name) if name in self.scene.gestures else []
+            case ("next" | "previous" | "cue", _) if (cue := self.cue_for(command)) is not None:
+                return self.load(self.programs, cue)
+            case ("stalled", _):  # the gestures begin afresh, since the arm may have done anything meanwhile
+                actions = self.interrupt(keyboard=False)
+                self.scene = Scene(self.programs[self.cue], self.clock.layout, self._playing)
+                self.clock.forget()
+                return actions
+            case ("synced", sync):
+                self.set_sync(Sync.model_validate_json(sync))
+        return []
+
+    def cue_for(self, command: Command) -> int | None:
+        names = [program.preset.name.lower() for program in self.programs]
+        cues = {name: cue for cue, name in reversed(list(enumerate(names)))} | {
+            str(n + 1): n for n in range(len(names))
+        }
+        cue = {"next": self.cue + 1, "previous": self.cue - 1}.get(command.name, cues.get(command.argument, -1))
+        return cue if 0 <= cue < len(names) else None
+
+    def load(self, programs: Sequence[Program], cue: int) -> list[Action]:
+        """Change preset without missing a step."""
+        ending = self.interrupt()
+        self.programs, self.cue = tuple(programs), cue
+        self.scene = Scene(self.programs[cue], self.clock.layout, self._playing)
+        return [*ending, *self.begin()]
+
+    def begin(self) -> list[Action]:
         seconds = self.clock.seconds
-        values = [action for each in self._mappings.values() for mapping in each for action in mapping.rest(seconds)]
-        return [*self._playing.keys.lift_all(seconds), *values]
+        return [
+            Cue(seconds, self.cue),
+            *(act for name in self.scene.gestures for act in self.scene.rest(seconds, name)),
+        ]
+
+    def interrupt(self, *, keyboard: bool = True) -> list[Action]:
+        """End every note, and bring every value to rest."""
+        seconds = self.clock.seconds
+        actions = [action for name in self.scene.gestures for action in self.scene.interrupt(seconds, name)]
+        return [*actions, *self._playing.keys.lift_all(seconds), *self._pedal(0)] if keyboard else actions
 
     def play(self, take: Take) -> Iterator[Action]:
-        """A whole take, from rest to rest. Its own sync applies unless another is in force."""
+        """A whole take with its commands, from rest to rest. Its own sync applies unless another is in force."""
+        log = deque(
+            entry for entry in take.log if not (self.sync and self.sync != take.sync and entry[1][0] == "synced")
+        )
         self.set_sync(self.sync or take.sync)
-        yield from self.rest()
-        for _, stream, values in take.samples():
+        yield from self.begin()
+        for seconds, stream, values in take.samples():
+            while log and log[0][0] <= seconds:
+                yield from self.take_in(log.popleft()[1])
             yield from self.feed(stream, values)
-        yield from self.rest()
+        for _, entry in log:
+            yield from self.take_in(entry)
+        yield from (action for action in self.interrupt() if not isinstance(action, Event))
 
-    def _step(self, seconds: float, window: Window) -> list[Action]:
-        keys = self._playing.keys
-        actions: list[Action] = [*keys.due(seconds)] if seconds >= keys.next_due else []
-        for name, gesture in self.gestures.items():
-            if self._streams[name] not in self.clock.heard:  # no reading yet is not a level arm
-                continue
-            for label, value in gesture.step(window):
-                is_release = name in self._fires and not value
-                actions.append(Event(seconds, name, REST if is_release else label, value))
-                for mapping in self._mappings[name]:
-                    actions += mapping.play(seconds, label, value)
-        return actions
+    def take_in(self, message: Command | Heard) -> list[Action]:
+        return self.hear(message) if isinstance(message, Heard) else self.obey(message)
+
+    def _pedal(self, value: float) -> list[Action]:
+        if value == self._playing.pedal:
+            return []
+        self._playing.pedal, preset = value, self.scene.preset
+        pedalled = (name for name in preset.played if "sustain" in preset.infos[name].parameters)
+        return [Change(self.clock.seconds, name, "sustain", value) for name in pedalled]

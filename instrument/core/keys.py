@@ -2,18 +2,21 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from math import inf
+from typing import TypeAlias
 
 from instrument.core.actions import Note
+
+Holder: TypeAlias = tuple[object, Hashable]  # an owner, such as a mapping, and which of its fingers
 
 
 class Keys:
     def __init__(self) -> None:
-        self._holders: dict[tuple[str, int], set[Hashable]] = {}  # by target and pitch
+        self._holders: dict[tuple[str, int], set[Holder]] = {}  # by target and pitch
         self._rings_until: dict[tuple[str, int], float] = {}
         self.next_due = inf
 
     def press(
-        self, seconds: float, holder: Hashable, keys: Iterable[tuple[str, int]], velocity: float, shortest: float = 0
+        self, seconds: float, holder: Holder, keys: Iterable[tuple[str, int]], velocity: float, shortest: float = 0
     ) -> list[Note]:
         """A key that is down already is struck afresh, and ends when the last of its holders lifts."""
         notes = []
@@ -25,7 +28,7 @@ class Keys:
             notes.append(Note(seconds, *key, velocity))
         return notes
 
-    def lift(self, seconds: float, holder: Hashable) -> list[Note]:
+    def lift(self, seconds: float, holder: Holder) -> list[Note]:
         for holders in self._holders.values():
             holders.discard(holder)
         return self.due(seconds)
@@ -37,8 +40,11 @@ class Keys:
         self.next_due = min((self._rings_until.get(key, inf) for key in free), default=inf)
         return notes
 
-    def lift_all(self, seconds: float) -> list[Note]:
-        return self._end(seconds, list(self._holders))
+    def lift_all(self, seconds: float, owner: object = None) -> list[Note]:
+        """One owner's keys, or everyone's. What is then free ends at once, since no more steps may come."""
+        for key, holders in self._holders.items():
+            self._holders[key] = {holder for holder in holders if owner is not None and holder[0] is not owner}
+        return self._end(seconds, [key for key, holders in self._holders.items() if not holders])
 
     def _end(self, seconds: float, keys: Sequence[tuple[str, int]]) -> list[Note]:
         for key in keys:

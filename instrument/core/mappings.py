@@ -1,8 +1,8 @@
 """A preset's mappings at work: from a gesture's decisions to notes and values."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import cycle, product
 
 from instrument.core.actions import Action, Change, Control
 from instrument.core.keys import Keys
@@ -10,7 +10,7 @@ from instrument.core.program import Program
 from instrument.gestures.families import GestureSettings
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
 from instrument.gestures.strikes.settings import DtwSettings
-from instrument.labels import MIDI, REST
+from instrument.labels import MIC, MIDI, REST
 from instrument.preset.maps import CONTROLLERS, NoteMap, ValueMap, parameter_of
 
 POSE_VELOCITY = 0.6
@@ -25,6 +25,8 @@ class Playing:
 
     keys: Keys = field(default_factory=Keys)
     last_note: tuple[int, float] | None = None  # pitch, velocity
+    last_heard: int | None = None  # by the microphone
+    pedal: float = 0.0
 
 
 def share_of(gesture: GestureSettings) -> Callable[[str, float], float]:
@@ -45,33 +47,40 @@ class NoteMapping:
         self._gesture = gesture = program.preset.gestures[section.source]
         labels = gesture.labels if isinstance(gesture, DtwSettings) else program.fitted[section.source].labels
         self._chords, self._share, self._is_up = section.chords(labels), share_of(gesture), False
+        self._written = cycle(section.follows if isinstance(section.follows, tuple) else ())
 
     def play(self, seconds: float, label: str, value: float) -> Sequence[Action]:
         if isinstance(self._gesture, DtwSettings):
-            return self._change(seconds, (self, label), label, value)
+            return self._change(seconds, label, label, value)
         if isinstance(self._gesture, ClassifierSettings):
-            return self._change(seconds, self, label, POSE_VELOCITY)
+            return self._change(seconds, None, label, POSE_VELOCITY)
         if self._is_up == (self._share(label, value) > (FALLEN if self._is_up else RISEN)):
             return ()
         self._is_up = not self._is_up
-        return self._change(seconds, self, label, POSE_VELOCITY * self._is_up)
+        return self._change(seconds, None, label, POSE_VELOCITY * self._is_up)
 
     def rest(self, seconds: float) -> Sequence[Action]:
         self._is_up = False
-        return ()
+        return self._playing.keys.lift_all(seconds, owner=self)
 
-    def _change(self, seconds: float, holder: Hashable, label: str, velocity: float) -> Sequence[Action]:
+    def _change(self, seconds: float, finger: str | None, label: str, velocity: float) -> Sequence[Action]:
         section, playing, pitches = self._section, self._playing, self._chords.get(label)
-        notes = playing.keys.lift(seconds, holder)
+        notes = playing.keys.lift(seconds, holder := (self, finger))
         if not pitches or not velocity:
             return notes
         if not section.above_last:
             playing.last_note = max(pitches), velocity
-        elif playing.last_note:
-            last, velocity = playing.last_note
+        elif leader := self._leader():
+            last, velocity = leader
             pitches = tuple(pitch for pitch in [self._key.above(last, section.above_last)] if pitch <= 127)
         keys = product(section.to, pitches)
         return notes + playing.keys.press(seconds, holder, keys, velocity, section.shortest_ms / 1000)
+
+    def _leader(self) -> tuple[int, float] | None:
+        if self._section.follows == "played":
+            return self._playing.last_note
+        pitch = self._playing.last_heard if self._section.follows == MIC else next(self._written)
+        return None if pitch is None else (pitch, POSE_VELOCITY)
 
 
 class ValueMapping:

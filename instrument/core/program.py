@@ -7,7 +7,7 @@ from instrument.errors import FlexorError
 from instrument.gestures.gesture import Fitted
 from instrument.preset.schema import Preset
 from instrument.takes.sync import Sync
-from instrument.takes.take import EMG, Layout, Take
+from instrument.takes.take import ACCELEROMETER, EMG, GYRO, Layout, Take
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,13 @@ class Program:
     preset: Preset
     fitted: Mapping[str, Fitted]  # by gesture
     sync: Sync | None = None  # how the band sits at the start
+    lesson: str = ""  # a short digest of the takes that it learned from
+
+    @property
+    def streams(self) -> set[str]:
+        """Those without which it cannot play."""
+        motion = (ACCELEROMETER, GYRO) if any(each.arrays.get("imu") for each in self.fitted.values()) else ()
+        return {*(settings.stream for settings in self.preset.gestures.values()), *motion}
 
     @property
     def remarks(self) -> list[str]:

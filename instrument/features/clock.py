@@ -62,6 +62,11 @@ class Clock:
         """The time of the newest row."""
         return max(0, self._rows - 1) / self.layout.rate
 
+    def forget(self) -> None:
+        """After a gap, what came before must not join what follows into one movement."""
+        self._emg.view()[:] = self._motion.view()[:] = 0
+        self.heard.clear()
+
     def feed(self, stream: str, values: Sequence[float]) -> Window | None:
         """Take one reading. Where it completes a step, returns a window that is valid until the next reading."""
         self.heard.add(stream)

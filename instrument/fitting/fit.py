@@ -28,7 +28,7 @@ def fit_preset(preset: Preset, profile: Profile) -> Program:
                 raise FlexorError(f"Gesture {name!r} cannot learn from {profile.folder}. {error}") from None
             cache.store(path, found)
         fitted[name] = found
-    return Program(preset, fitted)
+    return Program(preset, fitted, lesson=profile.digest(profile.labels)[:12])
 
 
 def fit_gesture(settings: GestureSettings, takes: Lesson) -> Fitted:

@@ -4,13 +4,13 @@ from contextlib import suppress
 
 from pythonosc.udp_client import SimpleUDPClient
 
-from instrument.address import Address
+from instrument.address import parse_address
 from instrument.core.actions import Action, Event
 
 
 class OscOutput:
-    def __init__(self, address: Address) -> None:
-        self._client = SimpleUDPClient(*address)
+    def __init__(self, address: str) -> None:
+        self._client = SimpleUDPClient(*parse_address(address))
 
     def send(self, action: Action) -> None:
         if isinstance(action, Event):

@@ -13,30 +13,41 @@ from instrument.section import choices
 Schema = TypeVar("Schema", bound=BaseModel)
 
 MAX_BYTES, MAX_DEPTH = 200_000, 12
-VERBATIM = {"name", "about"}  # keys whose values keep their capitals
+VERBATIM = {"name", "about", "preset"}  # keys whose values keep their capitals
 
 
 def read_document(path: Path, schema: type[Schema], context: object = None) -> Schema:
-    if path.stat().st_size > MAX_BYTES:
-        raise FlexorError(f"{path} is over the limit of {MAX_BYTES // 1000} kB. Is it the right file?")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise FlexorError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return parse_document(text, str(path), schema, context)
+    return parse_document(read_text(path), str(path), schema, context)
 
 
 def parse_document(text: str, origin: str, schema: type[Schema], context: object = None) -> Schema:
-    try:
-        document = _lower_case(tomllib.loads(text))
-    except RecursionError:
-        raise FlexorError(f"{origin} nests deeper than the limit of {MAX_DEPTH} levels. Flatten it.") from None
-    except ValueError as error:
-        raise FlexorError(f"{origin} is not valid TOML: {error}. Text needs straight quotes around it.") from None
+    document = _tables(text, origin)
     try:
         return schema.model_validate(document, context=context)
     except ValidationError as error:
         raise FlexorError(f"{origin}: {_explain(error.errors()[0], document)}") from None
+
+
+def top_keys(path: Path) -> list[str]:
+    return list(_tables(read_text(path), str(path)))
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise FlexorError(f"{path} is over the limit of {MAX_BYTES // 1000} kB. Is it the right file?")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise FlexorError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _tables(text: str, origin: str) -> dict[str, Any]:
+    try:
+        return _lower_case(tomllib.loads(text))
+    except RecursionError:
+        raise FlexorError(f"{origin} nests deeper than the limit of {MAX_DEPTH} levels. Flatten it.") from None
+    except ValueError as error:
+        raise FlexorError(f"{origin} is not valid TOML: {error}. Text needs straight quotes around it.") from None
 
 
 def _lower_case(value: Any, depth: int = 0) -> Any:

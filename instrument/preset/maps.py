@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, Field, Tag
 
 from instrument.labels import MIDI
-from instrument.preset.music import Chord
+from instrument.preset.music import Chord, Pitch
 from instrument.preset.parameter import Parameter, PatchInfo
 from instrument.section import Label, OneOrMore, Section, choices
 
@@ -27,7 +27,14 @@ class NoteMap(Map):
         Discriminator(lambda notes: "Table" if isinstance(notes, dict) else "List"),
     ] = Field(description="The note or chord of each label, or a list to deal out to the labels in their order")
     above_last: int | None = Field(
-        None, ge=2, le=22, description="Once another mapping has played, play this interval above its last note"
+        None, ge=2, le=22, description="Where there is a last note, play this interval above it"
+    )
+    follows: Annotated[
+        Annotated[Literal["played", "mic"], Tag("Word")]
+        | Annotated[tuple[Pitch, ...], Field(min_length=1), Tag("List")],
+        Discriminator(lambda follows: "Word" if isinstance(follows, str) else "List"),
+    ] = Field(
+        "played", description="Whose last note: Flexor's or a MIDI keyboard's, the microphone's, or a list in turn"
     )
     shortest_ms: float = Field(0, ge=0, le=10_000, description="A note lasts at least this long")
 
@@ -35,6 +42,8 @@ class NoteMap(Map):
         return self.notes if isinstance(self.notes, dict) else dict(zip(labels, cycle(self.notes)))
 
     def check(self, patches: Mapping[str, PatchInfo]) -> None:
+        if self.follows != "played" and not self.above_last:
+            raise ValueError("follows", "it needs an interval to play, such as above_last = 10.")
         players = [*(name for name, patch in patches.items() if patch.plays_notes), MIDI]
         if wrong := [target for target in self.to if target not in players]:
             raise ValueError("to", f"{wrong[0]!r} plays no notes in this preset. {choices(wrong[0], players)}")

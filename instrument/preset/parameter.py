@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+
+from instrument.labels import MIC
 
 
 @dataclass(frozen=True)
@@ -30,5 +33,19 @@ class PatchUse:
     """One patch in a preset."""
 
     patch: str  # the name of its file
-    inputs: tuple[str, ...]  # the uses whose sound it takes; they come earlier in the preset's order
+    inputs: tuple[str, ...]  # MIC, or uses that come earlier in the preset's order
     values: Mapping[str, float]  # parameters that do not start at their default
+
+
+@dataclass(frozen=True)
+class Patching:
+    """All that the sound needs of one preset."""
+
+    uses: Mapping[str, PatchUse]
+    tuning_hz: float = 440.0  # of A4
+    follows_pitch: bool = False  # of the microphone
+    folders: tuple[Path, ...] = ()  # of patches besides the built-in ones
+
+    @property
+    def needs_input(self) -> bool:
+        return self.follows_pitch or any(MIC in use.inputs for use in self.uses.values())

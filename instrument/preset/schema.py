@@ -9,10 +9,10 @@ from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, field_valid
 from instrument.gestures.families import GestureSettings
 from instrument.gestures.settings import ClassifierSettings
 from instrument.gestures.strikes.settings import DtwSettings
-from instrument.labels import MIDI, REST
+from instrument.labels import MIC, MIDI, REST
 from instrument.preset.maps import AnyMap, NoteMap
 from instrument.preset.music import Key, WrittenKey
-from instrument.preset.parameter import PatchInfo, PatchUse
+from instrument.preset.parameter import PatchInfo, Patching, PatchUse
 from instrument.section import Name, OneOrMore, Section, choices, problem
 from instrument.takes.take import Take
 
@@ -26,16 +26,30 @@ class PatchSection(Section):
     __pydantic_extra__: dict[str, float] = Field(init=False)
 
     patch: str | None = Field(None, description="Which patch this is, where the table has another name")
-    input: Annotated[tuple[str, ...], OneOrMore] = Field((), description="The patches whose sound it takes")
+    input: Annotated[tuple[str, ...], OneOrMore] = Field((), description="The patches whose sound it takes, or mic")
 
 
-class Preset(Section):
-    """Validate it with the known patches, by name, as the context."""
-
+class Versioned(Section):
     format: int = FORMAT
     name: str = Field("", max_length=200)
     about: str = Field("", max_length=2000)
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, format: int) -> int:
+        if format != FORMAT:
+            raise ValueError(f"this Flexor reads format {FORMAT}. A higher one needs a newer Flexor")
+        return format
+
+
+class Preset(Versioned):
+    """Validate it with the known patches, by name, as the context."""
+
     key: WrittenKey = Key(0, "major")
+    tuning: float = Field(440, ge=380, le=480, description="A4 in Hz, for the patches and for hearing the microphone")
+    keyboard: Annotated[tuple[str, ...], OneOrMore] | None = Field(
+        None, description="The patches that a MIDI keyboard plays; by default, all that play notes"
+    )
     gestures: dict[Name, GestureSettings] = Field(min_length=1, max_length=16)
     patches: dict[Name, PatchSection] = Field({}, max_length=16)
     maps: tuple[AnyMap, ...] = Field((), alias="map", max_length=128)
@@ -50,8 +64,23 @@ class Preset(Section):
     @property
     def uses(self) -> dict[str, PatchUse]:
         """Each comes after its inputs."""
-        sections = ((name, self.patches[name]) for name in self._order)
+        sections = ((name, self.patches[name]) for name in self._order if name != MIC)
         return {name: PatchUse(each.patch or name, each.input, each.model_extra or {}) for name, each in sections}
+
+    @property
+    def patching(self) -> Patching:
+        return Patching(
+            self.uses, self.tuning, any(isinstance(each, NoteMap) and each.follows == MIC for each in self.maps)
+        )
+
+    @property
+    def played(self) -> tuple[str, ...]:
+        """The patches that a MIDI keyboard plays."""
+        return (
+            tuple(name for name, info in self._infos.items() if info.plays_notes)
+            if self.keyboard is None
+            else self.keyboard
+        )
 
     def suited_to(self, take: Take) -> Self:
         """Fingers that were taught with the IMU are fitted without it for a take that has none."""
@@ -63,13 +92,6 @@ class Preset(Section):
         }
         return self.model_copy(update={"gestures": gestures})
 
-    @field_validator("format")
-    @classmethod
-    def _is_known(cls, format: int) -> int:
-        if format != FORMAT:
-            raise ValueError(f"this Flexor reads format {FORMAT}. A higher one needs a newer Flexor")
-        return format
-
     @model_validator(mode="after")
     def _is_wired(self, info: ValidationInfo) -> Self:
         self._infos = {name: self._checked_patch(name, info.context or {}) for name in self.patches}
@@ -80,6 +102,13 @@ class Preset(Section):
         except CycleError as error:
             loop = error.args[1]
             raise problem(f"{' -> '.join(loop)} is a loop. Remove one input.", "patches", loop[0], "input") from None
+        players = [name for name, patch in self._infos.items() if patch.plays_notes]
+        if wrong := [name for name in self.played if name not in players]:
+            raise problem(f"{wrong[0]!r} plays no notes in this preset. {choices(wrong[0], players)}", "keyboard")
+        poses = [name for name, gesture in self.gestures.items() if isinstance(gesture, ClassifierSettings)]
+        for name, gesture in self.gestures.items():
+            if isinstance(gesture, DtwSettings) and (wrong := [each for each in gesture.unless if each not in poses]):
+                raise problem(f"{wrong[0]!r} is no classifier. {choices(wrong[0], poses)}", "gestures", name, "unless")
         for number, mapping in enumerate(self.maps):
             try:
                 self._check_source(mapping)
@@ -90,8 +119,8 @@ class Preset(Section):
 
     def _checked_patch(self, name: str, known: Mapping[str, PatchInfo]) -> PatchInfo:
         section = self.patches[name]
-        if name == MIDI:
-            raise problem(f"{MIDI!r} names the MIDI output. Call the patch something else.", "patches", name)
+        if name in (MIDI, MIC):
+            raise problem(f"{name!r} names one of Flexor's own ports. Call the patch something else.", "patches", name)
         if (patch := section.patch or name) not in known:
             raise problem(f"there is no patch {patch!r}. {choices(patch, known)}", "patches", name, "patch")
         parameters = known[patch].parameters
@@ -103,8 +132,10 @@ class Preset(Section):
                 raise problem(f"{value:g} is outside its range, {parameters[key].span}.", "patches", name, key)
         if section.input and not known[patch].takes_input:
             raise problem(f"{patch!r} takes no input. Remove the key.", "patches", name, "input")
-        if wrong := [source for source in section.input if source not in self.patches]:
-            raise problem(f"there is no {wrong[0]!r}. {choices(wrong[0], self.patches)}", "patches", name, "input")
+        if wrong := [source for source in section.input if source not in (*self.patches, MIC)]:
+            raise problem(
+                f"there is no {wrong[0]!r}. {choices(wrong[0], [*self.patches, MIC])}", "patches", name, "input"
+            )
         return known[patch]
 
     def _check_source(self, mapping: AnyMap) -> None:

@@ -1,6 +1,6 @@
 """A take, played back in real time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 from instrument.sources.source import Reading, Source, paced
 from instrument.takes.files import read_take
@@ -14,13 +14,13 @@ class Replay(Source):
         self.take = read_take(argument)
         self.layout = self.take.layout
 
-    def read(self) -> Iterator[Sequence[Reading]]:
+    def read(self) -> Generator[Sequence[Reading], None, None]:
         samples = self.take.samples()
         sample = next(samples, None)
         for now in paced(0.01):
             due = []
             while sample and sample.seconds < now - 1e-6:
-                due.append((sample.stream, list(map(float, sample.values))))
+                due.append(Reading(sample.stream, list(map(float, sample.values))))
                 sample = next(samples, None)
             yield due
             if sample is None:

@@ -1,6 +1,6 @@
 """The simulated player, live."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from instrument.errors import FlexorError
@@ -14,14 +14,14 @@ STEP_SECONDS = 0.01
 class Simulator(Source):
     """Plays the demo piece over and over, or with `simulator:once` a single time."""
 
-    layout = Performance.layout
+    layout, is_simulated = Performance.layout, True
 
     def __init__(self, argument: str) -> None:
         if argument not in ("", "once"):
             raise FlexorError(f"The simulator has no mode {argument!r}. Use simulator, or simulator:once.")
         self._once = argument == "once"
 
-    def read(self) -> Iterator[Sequence[Reading]]:
+    def read(self) -> Generator[Sequence[Reading], None, None]:
         performance, ends = Performance(Player()), 0.0
         for _ in paced(STEP_SECONDS):
             if performance.seconds >= ends:
@@ -30,4 +30,7 @@ class Simulator(Source):
                 for move in PIECE:
                     performance.add(replace(move, seconds=ends + move.seconds))
                 ends += PIECE_SECONDS
-            yield [(stream, list(map(float, values))) for _, stream, values in performance.pull(STEP_SECONDS).samples()]
+            yield [
+                Reading(stream, list(map(float, values)))
+                for _, stream, values in performance.pull(STEP_SECONDS).samples()
+            ]

@@ -1,25 +1,59 @@
 """The interface of all sources. One is made from the user's words, then opened and read in a process of its own."""
 
 import time
-from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Generator, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
+from instrument.messages import Command, Notice
 from instrument.takes.take import Layout, Take
 
-Reading: TypeAlias = tuple[str, Sequence[float]]  # stream, values
 PATIENCE_SECONDS = 0.05
 
 
+class Reading(NamedTuple):
+    stream: str
+    values: Sequence[float]  # plain numbers, in the units of a take
+
+
+class Device(NamedTuple):
+    """What a source knows of the sensor."""
+
+    name: str
+    battery: int | None = None  # percent
+
+
+class Unmatched(NamedTuple):
+    """Something arrived that means nothing here."""
+
+    what: str  # such as an OSC address
+
+
+class Buzz(NamedTuple):
+    """A haptic cue."""
+
+    strength: int  # 1 to 3
+
+
+Arrival: TypeAlias = Reading | Device | Unmatched | Command | Notice
+
+
 class Source:
-    layout: Layout | None = None  # None where the profile must say what to expect
+    layout: Layout | None = None  # None where the profile, or else a Myo, says what to expect
     take: Take | None = None  # where all that it will give is known beforehand
+    is_simulated = False
 
     def __init__(self, argument: str) -> None:
         """Check what follows the colon in `KIND:ARGUMENT`, and open nothing yet."""
 
-    def read(self) -> Iterator[Sequence[Reading]]:
-        """Open it, and yield readings as they arrive, or none after `PATIENCE_SECONDS`. Ending means no more will."""
+    def read(self) -> Generator[Sequence[Arrival], None, None]:
+        """Open it, and yield what arrives at once, or nothing after `PATIENCE_SECONDS`, also while connecting.
+
+        Ending means that no more will come. After raising `FlexorError`, it is read again until it works.
+        """
         raise NotImplementedError
+
+    def ask(self, request: object) -> None:
+        """Called between reads, with such as a `Buzz`. A source ignores what it cannot do."""
 
 
 def paced(seconds_apart: float) -> Iterator[float]:

@@ -1,6 +1,7 @@
 """The engine process: one pump drains the waiting samples, steps the core and plays its actions.
 
-While audio runs, pyo's block callback calls the pump. Otherwise arriving samples do. Nothing here waits for long.
+While audio runs, pyo's block callback calls the pump. Otherwise arriving samples do. The main thread does the chores
+that may take longer than a block, and nothing here ever waits for another process.
 """
 
 import gc
@@ -8,74 +9,83 @@ import sys
 import threading
 import time
 from collections.abc import Iterable
-from contextlib import ExitStack
 from multiprocessing.connection import Connection, wait
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any
 
-from instrument.core.actions import Action, Event, Output
+from instrument.core.actions import Action, Event, Output, Unplayed
 from instrument.core.core import Core
-from instrument.core.program import Program
+from instrument.machine.settings import Settings
+from instrument.messages import Command, Heard, Notice, Ready
 from instrument.outputs.osc import OscOutput
+from instrument.preset.parameter import Patching
+from instrument.sources.source import Reading
 from instrument.stage.link import GONE, Outbox
-from instrument.stage.messages import Ended, Readings, Ready
-from instrument.stage.rig import Rig
-from instrument.takes.take import Layout
+from instrument.stage.messages import Ended, Load, Readings, Status
+from instrument.stage.relay import MidiRelay, Recording
 
 if TYPE_CHECKING:
-    from instrument.sound.rack import Rack
+    from instrument.sound.live import LiveSound
 
-SILENT_CALLBACK_SECONDS = 0.1
-FADE_SECONDS = 0.06
+CHORE_SECONDS = 1 / 30
+SILENT_CALLBACK_SECONDS = 0.05
+STALL_SECONDS = 0.15  # a Myo's packets come up to 50 ms apart
+MOST_MESSAGES = 50  # in one block, so that a backlog cannot make it late
 
 
-def run_engine(front: Connection, source: Connection, program: Program, layout: Layout, rig: Rig) -> None:
+def run_engine(
+    front: Connection, source: Connection, controls: Connection, recorder: Connection, settings: Settings
+) -> None:
     sys.setswitchinterval(0.0005)  # so that no other thread holds up a block
-    with ExitStack() as stack:
-        engine = Engine(front, source, Core(program, layout))
-        stack.callback(engine.outbox.close)
-        if rig.osc_out:
-            engine.outputs.append(OscOutput(rig.osc_out))
-        if rig.audio:
-            from instrument.sound.rack import Rack
-            from instrument.sound.server import live_server
-
-            server = stack.enter_context(live_server(rig.audio))
-            engine.outputs.append(rack := Rack(server, program.preset.uses))
-            stack.callback(_fade_out, rack)
-            server.setCallback(engine.on_block)
-        gc.freeze()  # a collection that walks every library takes longer than a block
-        engine.run()
-
-
-def _fade_out(rack: "Rack") -> None:
-    rack.silence()
-    time.sleep(FADE_SECONDS)
+    Engine(front, source, controls, recorder, settings).run()
 
 
 class Engine:
-    def __init__(self, front: Connection, source: Connection, core: Core) -> None:
-        self.outputs: list[Output] = []
-        self.outbox = Outbox(front)
-        self._front, self._inputs, self._core = front, [front, source], core
+    def __init__(
+        self, front: Connection, source: Connection, controls: Connection, recorder: Connection, settings: Settings
+    ) -> None:
+        self._front, self._inputs = front, [source, controls]
+        self._outbox, self._midi, self._recording = Outbox(front), MidiRelay(controls), Recording(recorder)
+        self._outputs: list[Output] = [self._midi, *([OscOutput(settings.osc.output)] if settings.osc.output else [])]
+        self._core: Core | None = None
+        self._setup: Load | None = None
         self._pumping = threading.Lock()
-        self._last_block = -SILENT_CALLBACK_SECONDS
+        self._readings: list[Reading] = []
+        self._events: list[Event] = []
+        self._last_block = self._last_chores = 0.0
+        self._last_step: float | None = None  # None while the stream has not begun, or has stalled
+        self._has_stalled = False
+        self._sound: LiveSound | None = None
+        if settings.audio.backend != "none":
+            from instrument.sound import live
+
+            self._sound = live.LiveSound(settings.audio, self._on_block)
+            self._outputs.append(self._sound)
 
     def run(self) -> None:
         """Until the front has gone."""
-        with self._pumping:
-            self._play(self._core.rest())
-        self.outbox.put(Ready("engine"))
-        while self._front in self._inputs:
-            if time.perf_counter() - self._last_block < SILENT_CALLBACK_SECONDS:
-                time.sleep(SILENT_CALLBACK_SECONDS / 4)
-            else:
-                wait(self._inputs, SILENT_CALLBACK_SECONDS / 4)
-                self._pump()
-        with self._pumping:
-            self._inputs.clear()
-            self._play(self._core.rest())
+        try:
+            self._chores()
+            self._outbox.put(Ready())
+            while True:
+                is_audio_pumping = time.perf_counter() - self._last_block < SILENT_CALLBACK_SECONDS
+                ready = wait([self._front, *([] if is_audio_pumping else self._inputs)], CHORE_SECONDS / 2)
+                if not is_audio_pumping:
+                    self._pump()
+                if self._front in ready:
+                    self._attend(self._front.recv())
+                if self._front in ready or time.perf_counter() - self._last_chores >= CHORE_SECONDS * 0.9:
+                    self._chores()
+        finally:
+            with self._pumping:
+                self._inputs.clear()
+                self._take_in(Command("disarm"))
+            if self._sound:
+                self._recording.write(self._sound.tapes())
+                self._sound.close()
+            for each in (self._midi, self._recording, self._outbox):
+                each.close()
 
-    def on_block(self) -> None:
+    def _on_block(self) -> None:
         self._last_block = time.perf_counter()
         self._pump()
 
@@ -83,29 +93,121 @@ class Engine:
         if not self._pumping.acquire(blocking=False):
             return
         try:
-            while ready := wait(self._inputs, 0):
+            for _ in range(MOST_MESSAGES):
+                if not self._inputs or not (ready := wait(self._inputs, 0)):
+                    break
                 for connection in ready:
-                    self._receive(cast(Connection, connection))
+                    self._receive(connection)
+            if self._last_step and time.perf_counter() - self._last_step > STALL_SECONDS:
+                self._has_stalled = True
+                self._stop_stream(
+                    Notice("stream", "The stream has stalled. Notes are released until it returns.", True)
+                )
         finally:
             self._pumping.release()
 
-    def _receive(self, connection: Connection) -> None:
+    def _receive(self, connection: Any) -> None:
         try:
             message = connection.recv()
         except GONE:
             self._inputs.remove(connection)
-            message = Ended()
+            return
         match message:
-            case Readings(readings):
-                for stream, values in readings:
-                    self._play(self._core.feed(stream, values))
+            case Readings():
+                self._feed(message)
             case Ended():
-                self._play(self._core.rest())
-                self.outbox.put(message)
+                self._stop_stream(message)
+            case _:
+                self._take_in(message)
+
+    def _feed(self, message: Readings) -> None:
+        self._readings += message.readings
+        self._recording.write(message.readings, message.arrived)
+        for stream, values in message.readings:
+            if self._core:
+                self._play(self._core.feed(stream, values))
+            if self._setup and stream == self._setup.layout.clock:
+                self._last_step = time.perf_counter()
+        if self._has_stalled and self._last_step:
+            self._has_stalled = False
+            self._outbox.put(Notice("stream", "The stream is back."))
+
+    def _stop_stream(self, news: object) -> None:
+        self._last_step = None
+        self._take_in(Command("stalled"))
+        self._outbox.put(news)
+
+    def _take_in(self, message: Command | Heard) -> None:
+        if message[0] == "record":
+            self._toggle_recording()
+        elif message[0] == "sync":
+            self._outbox.put(message)  # the front leads the player through it
+        else:
+            self._recording.write([message])
+            self._play(self._core.take_in(message) if self._core else ())
 
     def _play(self, actions: Iterable[Action]) -> None:
         for action in actions:
-            for output in self.outputs:
+            for output in self._outputs:
                 output.send(action)
-            if isinstance(action, Event):
-                self.outbox.put(action)
+            self._recording.send(action)
+            if isinstance(action, Event | Unplayed):
+                self._events.append(action if isinstance(action, Event) else action.event)
+
+    def _toggle_recording(self) -> None:
+        """The core begins afresh with the take, so that rendering the take gives the same events."""
+        if self._recording.is_on or not self._setup:
+            self._recording.write(self._sound.tapes() if self._sound else [])
+            self._recording.finish()
+        else:
+            if old := self._core:
+                self._play(old.interrupt())
+                self._core = old.afresh()
+            self._recording.begin(self._setup.layout, self._core)
+            self._play(self._core.begin() if self._core else ())
+        if self._sound:
+            self._sound.is_taping = self._recording.is_on
+
+    def _attend(self, message: Load | Command) -> None:
+        if not isinstance(message, Load):
+            with self._pumping:
+                self._take_in(message)
+            return
+        programs, layout, cue, listens = message
+        if self._sound:
+            self._sound.load([program.preset.patching for program in programs] or [Patching({}, follows_pitch=listens)])
+        with self._pumping:
+            if self._recording.is_on and not (self._core and programs and layout == self._core.clock.layout):
+                self._toggle_recording()
+            old, self._setup = self._core, message
+            cue = min(len(programs) - 1, (old.cue if old else 0) if cue is None else cue)
+            if old and programs and layout == old.clock.layout:
+                old.set_sync(programs[0].sync)
+                self._play(old.load(programs, cue))
+                self._recording.note_programs(old)
+            else:
+                self._play(old.interrupt() if old else ())
+                self._core = Core(programs, layout, armed=False, cue=cue) if programs else None
+                self._play(self._core.begin() if self._core else ())
+        gc.freeze()  # a collection that walks every library takes longer than a block
+
+    def _chores(self) -> None:
+        self._last_chores, sound = time.perf_counter(), self._sound
+        news = sound.tend() if sound else []
+        with self._pumping:
+            for each in news:
+                self._take_in(each) if isinstance(each, Heard) else self._outbox.put(each)
+            self._recording.write(sound.tapes() if sound else [])
+            self._recording.flush()
+            status = Status(
+                is_recording=self._recording.is_on,
+                readings=self._readings,
+                events=self._events,
+                layout=self._setup and self._setup.layout,
+            )
+            self._readings, self._events = [], []
+            if core := self._core:
+                status = status._replace(
+                    armed=core.armed, cue=core.cue, muted=frozenset(core.muted), distances=core.scene.distances()
+                )
+        self._outbox.put(status._replace(meters=sound.meters() if sound else None))

@@ -1,26 +1,33 @@
 """Child processes, and sending to another process without ever waiting for it."""
 
 import multiprocessing
+import os
 import signal
 import threading
-from collections.abc import Callable
+import time
+import traceback
+from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
+from pkgutil import resolve_name
 from queue import Full, Queue
 from typing import Any
 
 from instrument.errors import FlexorError
-from instrument.stage.messages import Failed
+from instrument.messages import Failed
 
 # A fork would copy threads and devices in mid-use, and Windows has none.
 PROCESSES = multiprocessing.get_context("spawn")
+ORPHAN_SECONDS = 1.5
 GONE = (EOFError, OSError)  # what a connection raises once the other process has ended
 
 
 class Child:
-    """Runs `work(connection, *arguments)` in a process, which must end when its connection closes."""
+    """Runs `module:function` in a process, with its connection and the arguments. It must end when that closes."""
 
-    def __init__(self, name: str, work: Callable[..., None], *arguments: Any) -> None:
+    def __init__(self, name: str, work: str, *arguments: Any) -> None:
+        self.name = name
         self.connection, far_end = PROCESSES.Pipe()
         self.process = PROCESSES.Process(target=_run, args=(work, far_end, *arguments), name=name, daemon=True)
         self.process.start()
@@ -30,6 +37,12 @@ class Child:
         with suppress(*GONE):  # its end is noticed where messages are received
             self.connection.send(message)
 
+    def remaining(self, patience_seconds: float) -> Iterator[object]:
+        """What it says before it ends."""
+        with suppress(*GONE):
+            while self.connection.poll(patience_seconds):
+                yield self.connection.recv()
+
     def stop(self, patience_seconds: float = 1.0) -> None:
         self.connection.close()
         self.process.join(patience_seconds)
@@ -37,15 +50,33 @@ class Child:
         self.process.join()
 
 
-def _run(work: Callable[..., None], connection: Connection, *arguments: Any) -> None:
+def _run(work: str, connection: Connection, *arguments: Any) -> None:
     # Signals reach the whole process group. The parent hears them, and ends its children in good order.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    threading.Thread(target=_follow_the_parent, daemon=True).start()
+    # Sound and MIDI libraries write straight to the terminal, over the screen. Children speak through the front.
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for descriptor in (1, 2):
+        os.dup2(nowhere, descriptor)
     with suppress(EOFError, ConnectionError):
         try:
-            work(connection, *arguments)
-        except FlexorError as error:
-            connection.send(Failed(error))
+            resolve_name(work)(connection, *arguments)
+        except (EOFError, ConnectionError):
+            raise
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            why = f"{error!r} in {Path(where.filename).name}, line {where.lineno}."
+            connection.send(Failed(error if isinstance(error, FlexorError) else FlexorError(why)))
+
+
+def _follow_the_parent() -> None:
+    """A child that is busy or stuck when its parent is killed must not live on."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        time.sleep(ORPHAN_SECONDS)
+        os._exit(1)
 
 
 class Outbox:

@@ -1,26 +1,86 @@
 """What the stage's processes tell each other."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from instrument.errors import FlexorError
+from instrument.core.actions import Event
+from instrument.sound.meters import Meters
+from instrument.sources.source import Device, Reading
+from instrument.takes.sync import Sync
+from instrument.takes.take import Layout
+
+if TYPE_CHECKING:
+    from instrument.core.program import Program
+
+
+class Expect(NamedTuple):
+    """From the front to the source's process: what the gestures were taught with. Readings flow from the first."""
+
+    layout: Layout
+    streams: frozenset[str]  # without which they cannot play
 
 
 class Readings(NamedTuple):
-    """From the source to the engine."""
+    """From the source's process to the engine. All are finite, in range and of the expected width."""
 
-    readings: Sequence[tuple[str, Sequence[float]]]
+    readings: Sequence[Reading]
+    arrived: float  # by time.perf_counter(), which all processes share
 
 
 class Ended(NamedTuple):
-    """The source has no more to give."""
+    """From the source's process to the engine: there will be no more readings."""
 
 
-class Ready(NamedTuple):
-    what: str
+class Link(NamedTuple):
+    """From the source's process to the front, twice a second."""
+
+    device: Device | None
+    rates: Mapping[str, float]  # as measured, by stream
+    quality: float  # the share of the expected readings that came and were sound
+    unmatched: Mapping[str, int]  # counts, of a few kinds at most
 
 
-class Failed(NamedTuple):
-    """A process could not start, or cannot go on."""
+class Load(NamedTuple):
+    """From the front to the engine. With no programs it only passes readings on."""
 
-    error: FlexorError
+    programs: Sequence["Program"]
+    layout: Layout
+    cue: int | None = None  # None stays at the present one
+    listens: bool = False  # opens the microphone although there are no programs
+
+
+class Status(NamedTuple):
+    """From the engine to the front, 30 times a second and after each command."""
+
+    armed: bool = False
+    cue: int = 0
+    muted: frozenset[str] = frozenset()
+    is_recording: bool = False
+    readings: Sequence[Reading] = ()  # since the last
+    events: Sequence[Event] = ()  # since the last, played or not
+    distances: Mapping[str, Sequence[float]] = {}  # each finger's as a share of its limit, by gesture
+    layout: Layout | None = None  # of the last load
+    meters: Meters | None = None  # None without sound
+
+
+class Begin(NamedTuple):
+    """From the engine to the recorder, which then gets `Stamped` items until `Finish`."""
+
+    layout: Layout
+    sync: Sync | None
+
+
+class Stamped(NamedTuple):
+    seconds: float  # by time.perf_counter()
+    items: Sequence[object]
+
+
+class Finish(NamedTuple):
+    problem: str = ""
+
+
+class Recorded(NamedTuple):
+    """From the recorder to the front, once a take is closed."""
+
+    path: Path

@@ -30,7 +30,7 @@ def check_outputs(paths: Sequence[Path]) -> None:
 
 
 def render(
-    program: Program,
+    programs: Program | Sequence[Program],
     take: Take,
     *,
     wav: Path | None = None,
@@ -40,20 +40,24 @@ def render(
 ) -> None:
     """The files appear together once all are whole. `on_progress` hears the seconds played."""
     check_outputs([path for path in (wav, midi, events) if path])
-    program.check_take(take)
+    programs = [programs] if isinstance(programs, Program) else programs
+    for program in programs:
+        program.check_take(take)
     with ExitStack() as drafts, ExitStack() as files:
         outputs: list[Output] = []
         if events:
             draft = drafts.enter_context(replacing(events))
             outputs.append(EventFile(files.enter_context(draft.open("w", encoding="utf-8", newline=""))))
         if midi:
-            outputs.append(midi_file := MidiFile(program.preset.name))
-        actions = _through(outputs, Core(program, take.layout).play(take), on_progress)
+            outputs.append(midi_file := MidiFile(programs[0].preset.name))
+        actions = _through(outputs, Core(programs, take.layout).play(take), on_progress)
         if wav:
             from instrument.outputs.wav import write_wav
             from instrument.sound.offline import RATE, render_sound
 
-            sound = render_sound(actions, program.preset.uses, seconds=take.seconds)
+            sound = render_sound(
+                actions, [each.preset.patching for each in programs], seconds=take.seconds, input=take.input
+            )
             write_wav(drafts.enter_context(replacing(wav)), sound, RATE)
         deque(actions, maxlen=0)
         if midi:

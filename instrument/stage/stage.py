@@ -1,49 +1,236 @@
-"""The front's handle on a live performance."""
+"""The front's handle on a live performance. The command line and the screen both work through it."""
 
-from collections.abc import Iterator
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
 from multiprocessing.connection import wait
+from pathlib import Path
 from typing import Self
 
 from instrument.core.program import Program
 from instrument.errors import FlexorError
-from instrument.sources.source import Source
-from instrument.stage.engine import run_engine
-from instrument.stage.feeder import feed
-from instrument.stage.link import GONE, PROCESSES, Child
-from instrument.stage.messages import Failed, Ready
-from instrument.stage.rig import Rig
+from instrument.fitting.sync import find_sync, sync_poses
+from instrument.folders import data_folder
+from instrument.machine.settings import Settings
+from instrument.messages import Command, Failed, Notice, Ready
+from instrument.preset.schema import Preset
+from instrument.sources.source import Buzz, Source
+from instrument.stage.crew import Crew
+from instrument.stage.fitter import Learned, Learning
+from instrument.stage.link import GONE, Child
+from instrument.stage.messages import Expect, Finish, Link, Load, Status
+from instrument.stage.prompts import SYNC_PROMPTS, Prompter
+from instrument.takes.profile import Profile
+from instrument.takes.sync import Sync
+from instrument.takes.take import Layout, Take
+
+HUNG_SECONDS = 10.0
+MOST_RESTARTS, RESTART_SECONDS = 3, 30.0
 
 
 class Stage:
-    """Runs the engine and the source, each in a process of its own, for as long as the `with` block lasts."""
+    """Runs the crew for as long as the `with` block lasts. Call `poll` often: it does the work and brings the news."""
 
-    def __init__(self, program: Program, source: Source, rig: Rig) -> None:
-        if source.take:
-            program.check_take(source.take)
-        layout = source.layout or program.layout
-        program.check_layout(layout, "The source")
-        heard, fed = PROCESSES.Pipe(duplex=False)
-        with heard, fed:
-            self._engine = Child("engine", run_engine, heard, program, layout, rig)
-            self._feeder = Child("source", feed, fed, source)
+    def __init__(self, source: Source, settings: Settings, *, takes: Path | None = None) -> None:
+        self.source, self.settings, self.takes = source, settings, takes or data_folder() / "takes"
+        self.programs: Sequence[Program] = ()
+        self.profile: Path | None = None
+        self.layout = source.layout or Layout()
+        self.sync: Sync | None = None
+        self.status, self.link = Status(), Link(None, {}, 0.0, {})
+        self.faults: dict[str, Notice] = {}  # by topic
+        self.learning: Learning | None = None
+        self.syncing: Prompter | None = None
+        self.news: list[object] = []
+        self._sync_takes: dict[str, list[Take]] = {}
+        self._fitter: Child | None = None
+        self._restarts: deque[float] = deque(maxlen=MOST_RESTARTS)
+        self._start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._engine.stop()
-        self._feeder.stop()
+        self.close()
 
-    def messages(self, patience_seconds: float) -> Iterator[object]:
-        """What the engine has said, after waiting that long at most for it to say something."""
-        while wait([self._engine.connection], patience_seconds):
-            patience_seconds = 0
+    def close(self) -> None:
+        self._stop_learning()
+        for message in self._crew.stop():
+            self._hear(self._crew.recorder, message)
+
+    def take_last_words(self) -> list[Notice]:
+        """Once it is closed: where the last take went, or why there is none."""
+        news, self.news = self.news, []
+        return [each for each in news if isinstance(each, Notice) and each.topic == "recording"]
+
+    @property
+    def is_ready(self) -> bool:
+        return self._is_loaded and not self._starting
+
+    def load(
+        self, programs: Sequence[Program], profile: Path | None = None, cue: int | None = None, *, listens: bool = False
+    ) -> None:
+        """Samples flow from the first call on. With no programs they are only measured and recorded."""
+        layout = self.source.layout or max(
+            (each.layout for each in programs), key=lambda each: each.channels, default=self.layout
+        )
+        self.sync = self.sync or (programs[0].sync if programs else None)
+        programs = [replace(program, sync=self.sync) for program in programs]
+        for program in programs:
+            if self.source.take:
+                program.check_take(self.source.take)
+            program.check_layout(layout, "The source")
+        self.programs, self.profile, self.layout, self._is_loaded = programs, profile or self.profile, layout, True
+        self._crew.engine.send(Load(programs, layout, cue, listens))
+        self._is_expected = False
+
+    def learn(self, presets: Sequence[Preset], profile: Path) -> None:
+        """Fit in the background, and load the result. Until then the old models play."""
+        self._stop_learning()
+        self.profile, self.learning = profile, Learning(0, len(presets))
+        self._fitter = Child("fitter", "instrument.stage.fitter:learn", presets, profile)
+
+    def obey(self, command: Command) -> None:
+        if command.name == "sync":
+            self._begin_sync()
+        else:
+            self._crew.engine.send(command)
+
+    def ask_source(self, request: object) -> None:
+        self._crew.source.send(request)
+
+    def set_sync(self, sync: Sync) -> None:
+        self.sync = sync
+        self.obey(Command("synced", sync.model_dump_json()))
+
+    def notify(self, notice: Notice) -> None:
+        if notice.is_fault and self.faults.get(notice.topic) == notice:
+            return
+        self.faults.pop(notice.topic, None)
+        self.faults |= {notice.topic: notice} if notice.is_fault else {}
+        if notice.text:
+            self.news.append(notice)
+
+    def poll(self, patience_seconds: float = 0) -> list[object]:
+        """What has happened, after waiting that long at most for something to."""
+        children = [*self._crew.children, *([self._fitter] if self._fitter else [])]
+        ready = wait([child.connection for child in children], patience_seconds)
+        for child in (child for child in children if child.connection in ready):
             try:
-                message = self._engine.connection.recv()
+                while not child.connection.closed and child.connection.poll():
+                    self._hear(child, child.connection.recv())
             except GONE:
-                raise FlexorError("The engine stopped unexpectedly. Start Flexor again.") from None
+                self._hear(child, Failed(FlexorError("It ended without a word.")))
+        if self.is_ready and time.monotonic() - self._last_status > HUNG_SECONDS:
+            self._restart("The engine", "It no longer answered.")
+        news, self.news = self.news, []
+        return news
+
+    def _start(self) -> None:
+        self._crew = Crew(self.source, self.settings, self.takes)
+        self._starting = {"engine", "source", "controls"}
+        self._is_loaded = self._is_expected = False
+        self._last_status = time.monotonic()
+
+    def _hear(self, child: Child, message: object) -> None:
+        match message:
+            case Notice():
+                self.notify(message)
+            case Command():
+                self.obey(message)
+            case Status():
+                self._on_status(message)
+            case Ready() if child.name in self._starting:
+                self._starting.remove(child.name)
+                self.news += [message] * self.is_ready
+            case Link():
+                if message.device and message.device.name != (self.link.device and self.link.device.name):
+                    self._crew.recorder.send(message.device.name)
+                self.link = message
+            case Finish() if self.status.is_recording:  # the recorder has given up
+                self.obey(Command("record"))
+            case Learning():
+                self.learning = message
+            case Learned() | Failed() if child is self._fitter:
+                self._on_learned(message)
+            case Failed(error):
+                self._restart(f"The {child.name} process", str(error))
+            case Ready() | Finish():
+                pass
+            case _:
+                self.news.append(message)
+
+    def _on_status(self, status: Status) -> None:
+        self.status, self._last_status = status, time.monotonic()
+        self.news.append(status)
+        if self._is_loaded and not self._is_expected and status.layout == self.layout:
+            self._is_expected = True  # only now, or the first notes would come in a heap
+            self.ask_source(Expect(self.layout, frozenset().union(*(each.streams for each in self.programs))))
+        if self.syncing:
+            for prompt, take in self.syncing.feed(status.readings):
+                self._sync_takes[prompt.label] = [take]
+                self._prompt_sync()
+
+    def _on_learned(self, message: Learned | Failed) -> None:
+        self._stop_learning()
+        try:
             if isinstance(message, Failed):
                 raise message.error
-            if isinstance(message, Ready):
-                self._feeder.send(message)
-            yield message
+            self.load(message.programs)
+        except FlexorError as error:
+            still = " The last models play on." if self.programs else ""
+            self.notify(Notice("learning", f"{error}{still}", is_fault=True))
+        else:
+            self.notify(Notice("learning", ""))
+            self.news.append(message)
+
+    def _stop_learning(self) -> None:
+        if self._fitter:
+            self._fitter.stop(patience_seconds=0)
+        self._fitter = self.learning = None
+
+    def _begin_sync(self) -> None:
+        """It disarms, or the poses would play. Asking again cancels."""
+        if self.syncing:
+            self.syncing = None
+            self.notify(Notice("sync", "The sync is cancelled."))
+            return
+        self.obey(Command("disarm"))
+        self.syncing, self._sync_takes = Prompter(SYNC_PROMPTS, self.layout), {}
+        self._prompt_sync()
+
+    def _prompt_sync(self) -> None:
+        self.ask_source(Buzz(1))
+        if self.syncing and (prompt := self.syncing.prompt):
+            self.ask_source(prompt)
+            self.notify(Notice("sync", f"Sync: {prompt.words}."))
+            return
+        self.syncing = None
+        try:
+            if not self.profile:
+                raise FlexorError("There is no profile to sync with.")
+            self.set_sync(sync := find_sync(sync_poses(Profile(self.profile)), self._sync_takes))
+        except (FlexorError, OSError) as error:
+            self.notify(Notice("sync", str(error), is_fault=True))
+        else:
+            self.notify(Notice("sync", " ".join([f"Synced: {sync}. Arm to play.", *sync.remarks]), bool(sync.remarks)))
+            self.news.append(sync)
+
+    def _restart(self, who: str, why: str) -> None:
+        """The show goes on from the same cue, with the same sync."""
+        now, status, was_loaded = time.monotonic(), self.status, self._is_loaded
+        if len(self._restarts) == MOST_RESTARTS and now - self._restarts[0] < RESTART_SECONDS:
+            raise FlexorError(f"{who} keeps stopping. {why}")
+        self._restarts.append(now)
+        self._crew.engine.process.kill()
+        for message in self._crew.stop():
+            self._hear(self._crew.recorder, message)
+        self.faults.clear()
+        self.news.append(Notice("crew", f"{who} stopped, and Flexor has restarted it. {why}", is_fault=True))
+        self._start()
+        if was_loaded:
+            self.load(self.programs, cue=status.cue)
+            again = [*(Command("mute", name) for name in status.muted), *[Command("arm")] * status.armed]
+            for command in again + [Command("record")] * status.is_recording:
+                self.obey(command)

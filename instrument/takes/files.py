@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from instrument.errors import FlexorError
+from instrument.takes.log import read_log
 from instrument.takes.sync import Sync
 from instrument.takes.table import read_table
 from instrument.takes.take import (
@@ -26,14 +27,16 @@ from instrument.takes.take import (
     on_sample_clock,
 )
 
-TakeFiles: TypeAlias = Mapping[str, Path]  # by stream, or NOTE
+TakeFiles: TypeAlias = Mapping[str, Path]  # by kind: a stream, NOTE, and so on
 
 NOTE = "note"
 MAX_CHANNELS, MAX_RATE = 64, 4000.0
 MAX_VALUE = 1e6
 MICROSECONDS = 1e6
 MAX_SLIP_SECONDS = 1.0  # how far timestamps may run backwards, or a stream lie outside its take
-_FILE_NAME = re.compile(rf"({'|'.join(STREAMS)})-(.+)\.csv|({NOTE})-(.+)\.json", re.IGNORECASE)
+LOG, INPUT = "commands", "input"
+_KINDS = {"csv": (*STREAMS, LOG, "events"), "json": (NOTE,), "wav": (INPUT, "output"), "mid": ("midi",)}
+_FILE_NAME = re.compile("|".join(rf"({'|'.join(kinds)})-(.+)\.{end}" for end, kinds in _KINDS.items()), re.IGNORECASE)
 
 
 class TakeNote(BaseModel):
@@ -43,6 +46,7 @@ class TakeNote(BaseModel):
     emg_rate: float = Field(MYO_EMG_RATE, ge=10, le=MAX_RATE)
     imu_rate: float = Field(MYO_IMU_RATE, ge=10, le=MAX_RATE)
     simulated: bool = False
+    band: str | None = None
     sync: Sync | None = None
 
     def rate(self, stream: str) -> float:
@@ -50,7 +54,15 @@ class TakeNote(BaseModel):
 
 
 def is_take_file(path: Path) -> bool:
-    return bool(_FILE_NAME.fullmatch(path.name))
+    """A name such as output-1.wav is part of a take only beside that take's streams."""
+    if not (named := _FILE_NAME.fullmatch(path.name)):
+        return False
+    kind, take_id = (part.lower() for part in named.groups() if part)
+    return kind in (*STREAMS, NOTE) or take_id in takes_in(path.parent)
+
+
+def note_for(layout: Layout, **fields: object) -> TakeNote:
+    return TakeNote.model_validate({_rate_key(layout): layout.rate, **fields})
 
 
 def takes_in(folder: Path) -> dict[str, TakeFiles]:
@@ -60,7 +72,7 @@ def takes_in(folder: Path) -> dict[str, TakeFiles]:
         if (named := _FILE_NAME.fullmatch(path.name)) and not path.is_dir():
             kind, take_id = filter(None, named.groups())
             takes.setdefault(take_id.lower(), {})[kind.lower()] = path
-    return {take_id: files for take_id, files in takes.items() if files.keys() - {NOTE}}
+    return {take_id: files for take_id, files in takes.items() if files.keys() & STREAMS}
 
 
 def files_of(path: Path) -> TakeFiles:
@@ -108,7 +120,13 @@ def read_files(files: TakeFiles) -> Take:
         _check_rate(files[clock], stamped[clock].seconds, layout)
     if note.sync and not note.sync.suits(layout.channels):
         raise FlexorError(f"{files[NOTE]}: its sync is not for {layout}. Correct it, or remove the sync.")
-    return replace(on_sample_clock(str(files[clock]), layout, stamped, remarks), sync=note.sync)
+    ticks = np.maximum.accumulate(stamped[clock].seconds)
+    log = tuple(
+        (float(ticks.searchsorted(at)) / layout.rate, entry)
+        for at, entry in (read_log(files[LOG]) if LOG in files else ())
+    )
+    take = on_sample_clock(str(files[clock]), layout, stamped, remarks)
+    return replace(take, sync=note.sync, log=log, input=files.get(INPUT))
 
 
 def write_take(take: Take, folder: Path, take_id: str, *, simulated: bool = False) -> Path:
@@ -116,9 +134,7 @@ def write_take(take: Take, folder: Path, take_id: str, *, simulated: bool = Fals
     folder.mkdir(parents=True, exist_ok=True)
     if take_id.lower() in takes_in(folder):
         raise FlexorError(f"{folder} already has a take {take_id!r}. Choose another ID.")
-    note = TakeNote.model_validate(
-        {"simulated": simulated, "sync": take.sync, _rate_key(take.layout): take.layout.rate}
-    )
+    note = note_for(take.layout, simulated=simulated, sync=take.sync)
     (folder / f"{NOTE}-{take_id}.json").write_text(note.model_dump_json(indent=2, exclude_none=True))
     for name, (seconds, values) in take.streams.items():
         np.savetxt(

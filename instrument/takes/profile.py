@@ -6,8 +6,8 @@ from pathlib import Path
 
 from instrument.errors import FlexorError
 from instrument.labels import FINGERS
-from instrument.takes.files import TakeFiles, read_files, takes_in
-from instrument.takes.take import Take
+from instrument.takes.files import NOTE, TakeFiles, read_files, takes_in
+from instrument.takes.take import STREAMS, Take
 
 
 class Profile:
@@ -38,7 +38,13 @@ class Profile:
     def digest(self, labels: Iterable[str]) -> str:
         """Changes with the content of those labels' takes, and not with where the profile lies."""
         contents = [
-            (label, [{kind: _digest(path) for kind, path in files.items()} for files in self._files.get(label, ())])
+            (
+                label,
+                [
+                    {kind: _digest(path) for kind, path in files.items() if kind in (*STREAMS, NOTE)}
+                    for files in self._files.get(label, ())
+                ],
+            )
             for label in sorted(labels)
         ]
         return hashlib.sha256(repr(contents).encode()).hexdigest()

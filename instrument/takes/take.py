@@ -4,11 +4,13 @@ import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from instrument.messages import Command, Heard
 from instrument.takes.sync import Sync
 
 Array: TypeAlias = NDArray[np.floating]
@@ -64,6 +66,8 @@ class Take:
     streams: Mapping[str, Stream]
     remarks: tuple[str, ...] = ()
     sync: Sync | None = None  # in force when it was recorded; the readings are as the band gave them
+    log: tuple[tuple[float, Command | Heard], ...] = ()  # each with its seconds
+    input: Path | None = None  # the microphone's dry sound
 
     @property
     def seconds(self) -> float:

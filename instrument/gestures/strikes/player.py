@@ -59,6 +59,10 @@ class Strikes:
             self.templates.follow()
         return decisions
 
+    def distances(self) -> list[float]:
+        """Each finger's, as a share of the limit."""
+        return (self.templates.distances() / LIMIT).tolist()
+
     def _lands(self, frame: Array) -> bool:
         nothing, falling, landed = self._phases(frame).tolist()
         before, self._chance = self._chance, 1 / (1 + exp(min(nothing - landed, 30)) + exp(min(falling - landed, 30)))

@@ -1,12 +1,12 @@
 """A DTW gesture's section of a preset."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from instrument.labels import FINGERS
-from instrument.section import Label, Section
+from instrument.section import Label, OneOrMore, Section
 from instrument.takes.take import EMG
 
 
@@ -15,6 +15,9 @@ class DtwSettings(Section):
     labels: tuple[Label, ...] = Field(FINGERS, min_length=1, max_length=16)
     sensitivity: float = Field(
         100, ge=25, le=400, description="In percent: at 200, half the lesson's effort plays as the lesson's did"
+    )
+    unless: Annotated[tuple[str, ...], OneOrMore] = Field(
+        (), exclude=True, description="Classifiers whose poses keep it silent"
     )
     imu: bool = Field(True, description="Also listen for the jolt of the landing, where the lesson has it")
 

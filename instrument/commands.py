@@ -1,0 +1,36 @@
+"""The one table of commands, for keys, pedals, MIDI and OSC."""
+
+from typing import NamedTuple
+
+from instrument.errors import FlexorError
+from instrument.messages import Command
+from instrument.section import choices
+
+
+class Entry(NamedTuple):
+    about: str
+    argument: str = ""  # what it needs, if anything
+
+
+COMMANDS = {
+    "arm": Entry("Let gestures play"),
+    "disarm": Entry("End every note, and let nothing play. Tails ring on"),
+    "toggle": Entry("Arm, or disarm"),
+    "panic": Entry("Disarm, fade the sound, and empty delays and grains"),
+    "mute": Entry("Silence one gesture, or let it play again", "GESTURE"),
+    "sync": Entry("Ask for rest, fist and spread, and correct for how the band sits"),
+    "record": Entry("Start a take, or finish it"),
+    "next": Entry("Go to the next preset"),
+    "previous": Entry("Go to the preset before"),
+    "cue": Entry("Go to a preset by its number, from 1, or by its name", "CUE"),
+}
+
+
+def parse_command(words: str) -> Command:
+    """From a name, and its argument where it needs one, such as `cue 3`."""
+    name, _, argument = words.strip().lower().partition(" ")
+    if name not in COMMANDS:
+        raise FlexorError(f"There is no command {name[:40]!r}. {choices(name[:40], COMMANDS)}")
+    if bool(argument := argument.strip()) != bool(needed := COMMANDS[name].argument):
+        raise FlexorError(f"Write the command as '{f'{name} {needed}'.strip()}'.")
+    return Command(name, argument[:200])

@@ -1,0 +1,71 @@
+"""The engine's ends of the wires to the MIDI ports and to the recorder."""
+
+import time
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+
+from instrument.core.actions import Action, Control, Event, Note, Panic
+from instrument.core.core import Core
+from instrument.labels import MIDI
+from instrument.messages import Command
+from instrument.stage.link import Outbox
+from instrument.stage.messages import Begin, Finish, Stamped
+from instrument.takes.take import Layout
+
+
+def is_for_midi(action: Action) -> bool:
+    return isinstance(action, Control | Panic) or (isinstance(action, Note) and action.target == MIDI)
+
+
+class MidiRelay(Outbox):
+    def send(self, action: Action) -> None:
+        if is_for_midi(action):
+            self.put(action)
+
+
+class Recording:
+    """Gathers all that belongs in a take, and hands it to the recorder in batches."""
+
+    def __init__(self, recorder: Connection) -> None:
+        self.is_on = False
+        self._outbox = Outbox(recorder, capacity=1000)  # half a minute
+        self._batch: list[object] = []
+
+    def begin(self, layout: Layout, core: Core | None) -> None:
+        """The log opens with the commands that lead to the core's state."""
+        self.is_on = True
+        self._batch.append(Begin(layout, core.sync if core else None))
+        if core:
+            self.note_programs(core)
+            self.write(
+                [*(Command("mute", name) for name in sorted(core.muted)), Command("arm" if core.armed else "disarm")]
+            )
+
+    def note_programs(self, core: Core) -> None:
+        in_force = (Command("preset", f"{program.preset.name} (lesson {program.lesson})") for program in core.programs)
+        self.write([*in_force, Command("cue", str(core.cue + 1))])
+
+    def write(self, items: Sequence[object], seconds: float | None = None) -> None:
+        if self.is_on and items:
+            self._batch.append(Stamped(seconds or time.perf_counter(), items))
+
+    def send(self, action: Action) -> None:
+        if self.is_on and (isinstance(action, Event) or is_for_midi(action)):
+            self.write([action])
+
+    def finish(self, problem: str = "") -> None:
+        if self.is_on:
+            self._batch.append(Finish(problem))
+        self.is_on = False
+
+    def flush(self) -> None:
+        """A take with a hole in it would render wrongly, so it ends where the recorder fell behind."""
+        if not self._batch or self._outbox.put(self._batch):
+            self._batch = []
+        else:
+            self.finish("The disk is too slow, so the take ends here.")
+
+    def close(self) -> None:
+        self.finish()
+        self.flush()
+        self._outbox.close(patience_seconds=0.5)
