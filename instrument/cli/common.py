@@ -35,6 +35,10 @@ SyncFolder = Annotated[
 SourceWords = Annotated[
     str, Option(metavar="KIND", help="dongle[:BAND], bluetooth[:BAND], osc:[HOST:]PORT, replay:TAKE or simulator.")
 ]
+PatchFolders = Annotated[
+    list[Path] | None,
+    Option("--patches", metavar="DIR", help="A folder of your own patches. They are programs: trust them."),
+]
 AudioChoice = Annotated[Audio | None, Option(case_sensitive=False, help="auto tries JACK, then PortAudio.")]
 
 
@@ -65,11 +69,12 @@ def open_preset(name: str) -> "Preset":
     return read_preset(name, patch_infos())
 
 
-def open_presets(name: str) -> list["Preset"]:
+def open_presets(name: str, folders: Sequence[Path] | None = None) -> list["Preset"]:
     from instrument.preset.setlist import read_presets
     from instrument.sound.library import patch_infos
 
-    return read_presets(name, patch_infos())
+    folders = [folder.resolve() for folder in folders or ()]
+    return [preset.finding_patches_in(folders) for preset in read_presets(name, patch_infos(folders))]
 
 
 def machine_settings(*, audio: Audio | None = None, **ports: str | None) -> "Settings":

@@ -12,9 +12,9 @@ from instrument.errors import NoSoundDevice
 from instrument.gestures.settings import ContinuousSettings
 from instrument.labels import REST
 from instrument.machine.settings import Settings
-from instrument.messages import Notice
+from instrument.messages import Notice, Ready
 from instrument.sources.source import Source
-from instrument.stage.messages import Ended, Ready, Status
+from instrument.stage.messages import Ended, Status
 from instrument.stage.stage import Stage
 
 TAIL_SECONDS = 1.5

@@ -7,6 +7,7 @@ from typer import Option
 
 from instrument.cli.common import (
     AudioChoice,
+    PatchFolders,
     PresetName,
     ProfileFolder,
     SourceWords,
@@ -23,6 +24,7 @@ def play(
     profile: ProfileFolder,
     source: SourceWords = "dongle",
     sync: SyncFolder = None,
+    patches: PatchFolders = None,
     armed: Annotated[bool, Option("--armed", help="Start armed.")] = False,
     record: Annotated[bool, Option("--record", help="Record a take from the start.")] = False,
     takes: Annotated[Path | None, Option(metavar="DIR", help="Where takes are recorded.")] = None,
@@ -49,7 +51,7 @@ def play(
     settings = machine_settings(audio=audio, midi_out=midi_out, midi_in=midi_in, osc_out=osc_out, osc_in=osc_in)
     samples = find_source(source)
     with staged(samples, settings, takes) as stage:  # its processes start while the gestures are learned
-        presets, lesson = open_presets(preset), Profile(profile)
+        presets, lesson = open_presets(preset, patches), Profile(profile)
         remark(samples.take.remarks if samples.take else ())
         stage.load(learn(presets, lesson, sync, samples.take), profile)
         for name in ["arm"] * armed + ["record"] * record:

@@ -5,7 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from instrument.cli.common import PresetName, ProfileFolder, SyncFolder, learn, open_presets, progress, remark
+from instrument.cli.common import (
+    PatchFolders,
+    PresetName,
+    ProfileFolder,
+    SyncFolder,
+    learn,
+    open_presets,
+    progress,
+    remark,
+)
 from instrument.errors import FlexorError
 
 
@@ -14,6 +23,7 @@ def render(
     take: Annotated[Path, Argument(metavar="TAKE", help="Any one of the take's files.")],
     profile: ProfileFolder,
     sync: SyncFolder = None,
+    patches: PatchFolders = None,
     wav: Annotated[Path | None, Option(metavar="FILE", help="Write the sound.")] = None,
     midi: Annotated[Path | None, Option(metavar="FILE", help="Write a MIDI file.")] = None,
     events: Annotated[Path | None, Option(metavar="FILE", help="Write each gesture's decisions as CSV.")] = None,
@@ -31,7 +41,7 @@ def render(
     if not (outputs := [path for path in (wav, midi, events) if path]):
         raise FlexorError("There is nothing to write. Add --wav, --midi or --events, with a file's name.")
     offline.check_outputs(outputs)
-    chosen, lesson, played = open_presets(preset), Profile(profile), read_take(take)
+    chosen, lesson, played = open_presets(preset, patches), Profile(profile), read_take(take)
     remark(played.remarks)
     programs = learn(chosen, lesson, sync, played)
     with progress("Rendering", played.seconds) as on_progress:

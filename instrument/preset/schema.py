@@ -1,7 +1,8 @@
 """A preset: gestures, patches, and mappings from the one to the other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
@@ -54,6 +55,7 @@ class Preset(Versioned):
     patches: dict[Name, PatchSection] = Field({}, max_length=16)
     maps: tuple[AnyMap, ...] = Field((), alias="map", max_length=128)
     _infos: dict[str, PatchInfo] = PrivateAttr()
+    _folders: tuple[Path, ...] = PrivateAttr(())
     _order: list[str] = PrivateAttr()
 
     @property
@@ -69,9 +71,13 @@ class Preset(Versioned):
 
     @property
     def patching(self) -> Patching:
-        return Patching(
-            self.uses, self.tuning, any(isinstance(each, NoteMap) and each.follows == MIC for each in self.maps)
-        )
+        follows_pitch = any(isinstance(each, NoteMap) and each.follows == MIC for each in self.maps)
+        return Patching(self.uses, self.tuning, follows_pitch, self._folders)
+
+    def finding_patches_in(self, folders: Sequence[Path]) -> Self:
+        preset = self.model_copy()
+        preset._folders = tuple(folders)
+        return preset
 
     @property
     def played(self) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ def learn(front: Connection, presets: Sequence[Preset], folder: Path) -> None:
 
     if hasattr(os, "nice"):
         os.nice(15)
-    profile, programs = Profile(folder), []
+    profile, programs = Profile(folder), list[Program]()
     for preset in presets:
         front.send(Learning(len(programs), len(presets)))
         programs.append(fit_preset(preset, profile))

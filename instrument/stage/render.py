@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from instrument.core.actions import Action, Output
+from instrument.core.actions import Action, Event, Output, Unplayed
 from instrument.core.core import Core
 from instrument.core.program import Program
 from instrument.errors import FlexorError
@@ -50,14 +50,13 @@ def render(
             outputs.append(EventFile(files.enter_context(draft.open("w", encoding="utf-8", newline=""))))
         if midi:
             outputs.append(midi_file := MidiFile(programs[0].preset.name))
-        actions = _through(outputs, Core(programs, take.layout).play(take), on_progress)
+        actions = _through(outputs, take, Core(programs, take.layout).play(take), on_progress)
         if wav:
             from instrument.outputs.wav import write_wav
             from instrument.sound.offline import RATE, render_sound
 
-            sound = render_sound(
-                actions, [each.preset.patching for each in programs], seconds=take.seconds, input=take.input
-            )
+            patchings = [each.preset.patching for each in programs]
+            sound = render_sound(actions, patchings, seconds=_as_heard(take, take.seconds), input=take.input)
             write_wav(drafts.enter_context(replacing(wav)), sound, RATE)
         deque(actions, maxlen=0)
         if midi:
@@ -65,12 +64,21 @@ def render(
 
 
 def _through(
-    outputs: Sequence[Output], actions: Iterator[Action], on_progress: Callable[[float], object]
+    outputs: Sequence[Output], take: Take, actions: Iterator[Action], on_progress: Callable[[float], object]
 ) -> Iterator[Action]:
     reported = 0.0
     for action in actions:
+        if take.arrivals is not None and not isinstance(action, Event | Unplayed):
+            action = action._replace(seconds=_as_heard(take, action.seconds))
         for output in outputs:
             output.send(action)
         if action.seconds > reported + 1:
             on_progress(reported := action.seconds)
         yield action
+
+
+def _as_heard(take: Take, seconds: float) -> float:
+    """A band's clock drifts against a sound card's, so beside a microphone's sound, times are those of arrival."""
+    if take.arrivals is None:
+        return seconds
+    return float(take.arrivals[min(round(seconds * take.layout.rate), len(take.arrivals) - 1)])

@@ -120,13 +120,12 @@ def read_files(files: TakeFiles) -> Take:
         _check_rate(files[clock], stamped[clock].seconds, layout)
     if note.sync and not note.sync.suits(layout.channels):
         raise FlexorError(f"{files[NOTE]}: its sync is not for {layout}. Correct it, or remove the sync.")
-    ticks = np.maximum.accumulate(stamped[clock].seconds)
-    log = tuple(
-        (float(ticks.searchsorted(at)) / layout.rate, entry)
-        for at, entry in (read_log(files[LOG]) if LOG in files else ())
-    )
-    take = on_sample_clock(str(files[clock]), layout, stamped, remarks)
-    return replace(take, sync=note.sync, log=log, input=files.get(INPUT))
+    take = replace(on_sample_clock(str(files[clock]), layout, stamped, remarks), sync=note.sync)
+    ticks, log = np.maximum.accumulate(stamped[clock].seconds), read_log(files[LOG]) if LOG in files else []
+    if INPUT in files:
+        began = min(*(stream.seconds[0] for stream in stamped.values()), *(at for at, _ in log[:1]), ticks[0])
+        take = replace(take, input=files[INPUT], arrivals=ticks - began)
+    return replace(take, log=tuple((float(ticks.searchsorted(at)) / layout.rate, entry) for at, entry in log))
 
 
 def write_take(take: Take, folder: Path, take_id: str, *, simulated: bool = False) -> Path:

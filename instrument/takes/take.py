@@ -68,6 +68,7 @@ class Take:
     sync: Sync | None = None  # in force when it was recorded; the readings are as the band gave them
     log: tuple[tuple[float, Command | Heard], ...] = ()  # each with its seconds
     input: Path | None = None  # the microphone's dry sound
+    arrivals: Array | None = None  # when each row of the clock's stream came, in that sound's seconds
 
     @property
     def seconds(self) -> float:

@@ -42,7 +42,7 @@ def test_each_note_ends_once_and_values_stay_in_range(concert, take):
 @given(takes, st.integers(50, 600))
 def test_the_same_past_gives_the_same_actions_whatever_follows(concert, take, count):
     core = Core(concert, take.layout)
-    early = core.rest()
+    early = core.begin()
     for _, stream, values in islice(take.samples(), count):
         early += core.feed(stream, values)
     whole = play(concert, take)

@@ -1,0 +1,111 @@
+"""Writes one take straight to disk, so that a crash costs a fraction of a second."""
+
+import csv
+import time
+import wave
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from instrument.core.actions import Control, Event, Note
+from instrument.messages import Command, Heard
+from instrument.outputs.events import EventFile, as_text
+from instrument.outputs.midi import MidiFile
+from instrument.sound.meters import Tape
+from instrument.sources.source import Reading
+from instrument.stage.messages import Stamped
+from instrument.takes import log
+from instrument.takes.files import MICROSECONDS, TakeNote, header, takes_in
+from instrument.takes.take import Array
+
+
+def _reserve(folder: Path, note: TakeNote) -> str:
+    """A new take's ID is the time. Creating its note claims it, even against another Flexor."""
+    folder.mkdir(parents=True, exist_ok=True)
+    now, taken = time.strftime("%Y%m%d-%H%M%S"), takes_in(folder)
+    for take_id in chain([now], (f"{now}-{number}" for number in count(2))):
+        if take_id not in taken:
+            with suppress(FileExistsError), (folder / f"note-{take_id}.json").open("x", encoding="utf-8") as file:
+                file.write(note.model_dump_json(indent=2, exclude_none=True))
+                break
+    return take_id
+
+
+class TakeWriter:
+    def __init__(self, folder: Path, note: TakeNote, clock: str) -> None:
+        self._folder, self._clock, self._files = folder, clock, ExitStack()
+        self._id = _reserve(folder, note)
+        self._epoch, self._timestamp = time.time() - time.perf_counter(), 0
+        self._open: dict[str, Any] = {}
+        self._sounds: dict[str, wave.Wave_write] = {}
+        self._events: EventFile | None = None
+        self._midi, self._began = MidiFile("Flexor"), 0.0
+
+    def write(self, stamped: Stamped) -> None:
+        self._began = self._began or stamped.seconds
+        for item in stamped.items:
+            match item:
+                case Reading(stream, values):
+                    self._row(stream, header(stream, len(values)).split(","), stamped.seconds, values)
+                case Command() | Heard():
+                    self._row("commands", log.HEADER, stamped.seconds, map(as_text, log.log_row(item)))
+                    if isinstance(item, Heard):
+                        self._midi.hear(item, max(0, stamped.seconds - self._began))
+                case Tape(began, rate, output, dry):
+                    for name, sound in (("output", output), ("input", dry)):
+                        if sound is not None:
+                            self._sound(name, began, rate, sound)
+                case Event():
+                    self._events = self._events or EventFile(self._create("events", "csv"))
+                    self._events.send(item)
+                case Note() | Control():
+                    self._midi.send(item._replace(seconds=max(0, stamped.seconds - self._began)))
+
+    def flush(self) -> None:
+        for file in self._open.values():
+            file.flush()
+
+    def close(self) -> Path | None:
+        """Returns a file that names the take, unless it has no samples."""
+        with suppress(OSError):  # what reached the disk still opens
+            self._files.close()
+            if self._midi.has_messages:
+                self._midi.save(self._path("midi", "mid"))
+        if self._clock in self._open and (path := self._path(self._clock, "csv")).stat().st_size:
+            return path
+        if not self._sounds:
+            for path in self._folder.glob(f"*-{self._id}.*"):
+                path.unlink()
+        return None
+
+    def _path(self, kind: str, suffix: str) -> Path:
+        return self._folder / f"{kind}-{self._id}.{suffix}"
+
+    def _create(self, kind: str, suffix: str) -> Any:
+        path = self._path(kind, suffix)
+        file = path.open("x", encoding="utf-8", newline="") if suffix == "csv" else path.open("xb")
+        self._open[kind] = self._files.enter_context(file)
+        return file
+
+    def _row(self, kind: str, names: Iterable[str], seconds: float, cells: Iterable[object]) -> None:
+        """No two rows share a timestamp, so the order in which the engine heard them is kept."""
+        if kind not in self._open:
+            csv.writer(self._create(kind, "csv"), lineterminator="\n").writerow(names)
+        self._timestamp = max(self._timestamp + 1, round((self._epoch + seconds) * MICROSECONDS))
+        csv.writer(self._open[kind], lineterminator="\n").writerow([self._timestamp, *cells])
+
+    def _sound(self, name: str, began: float, rate: int, sound: Array) -> None:
+        """It is padded or trimmed to start with the take, and to keep its place after the sound has been away."""
+        if name not in self._sounds:
+            file = self._sounds[name] = self._files.enter_context(wave.open(self._create(name, "wav"), "wb"))  # noqa: SIM115
+            file.setparams((sound.shape[1], 3, rate, 0, "NONE", ""))
+        file = self._sounds[name]
+        gap = round((began - self._began) * rate) - file.tell()
+        if not file.tell() or gap > rate / 2:
+            sound = np.pad(sound[max(0, -gap) :], ((max(0, gap), 0), (0, 0)))
+        whole = (np.nan_to_num(sound).clip(-1, 1) * (2**23 - 1)).astype("<i4")
+        file.writeframes(whole.reshape(-1, 1).view(np.uint8)[:, :3].tobytes())  # this mends the header each time
