@@ -2,10 +2,27 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, field_validator
 
-from instrument.section import OneOrMore, Section
+from instrument.address import parse_address
+from instrument.commands import parse_command
+from instrument.errors import FlexorError
+from instrument.machine.bindings import DEFAULTS, UNBOUND, parse_input
+from instrument.messages import Command
+from instrument.section import OneOrMore, Section, problem
 
+
+def _checked_address(text: str) -> str:
+    if text in ("", "none"):
+        return ""
+    try:
+        return str(parse_address(text))
+    except FlexorError as error:
+        raise problem(str(error)) from None
+
+
+Address = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_checked_address)]
+Port = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 Channels = Annotated[tuple[Annotated[int, Field(ge=1, le=64)], ...], OneOrMore, Field(min_length=1, max_length=2)]
 
 
@@ -17,21 +34,43 @@ class AudioSettings(Section):
     block: int = Field(256, ge=32, le=4096, description="In frames. JACK sets its own")
     outputs: Channels = Field((1, 2), description="The channels for left and right, or one for mono")
     inputs: Channels = Field((1,), description="The microphone's channel, or two for stereo")
-    input_gain_db: float = Field(0, ge=-60, le=30)
+    input_gain_db: float = Field(0, ge=-60, le=30, description="Of the microphone")
     master_db: float = Field(0, ge=-60, le=6, description="Before the limiter")
 
 
 class MidiSettings(Section):
-    output: str = Field("virtual", description="virtual, none, or part of a port's name")
-    input: str = Field("none", description="virtual, none, or part of a port's name")
+    output: Port = Field("virtual", description="virtual, none, or part of a port's name")
+    input: Port = Field("none", description="virtual, none, or part of a port's name")
 
 
 class OscSettings(Section):
-    output: str = Field("", description="HOST:PORT to send each decision to")
-    input: str = Field("", description="PORT, or HOST:PORT, on which to hear commands")
+    output: Address = Field("", description="HOST:PORT to send each decision to")
+    input: Address = Field("", description="PORT, or HOST:PORT, on which to hear commands")
 
 
 class Settings(Section):
     audio: AudioSettings = AudioSettings()
     midi: MidiSettings = MidiSettings()
     osc: OscSettings = OscSettings()
+    bindings: dict[str, str] = {}  # only those that differ from the defaults
+
+    @field_validator("bindings")
+    @classmethod
+    def _checked_bindings(cls, written: dict[str, str]) -> dict[str, str]:
+        bindings: dict[str, str] = {}
+        for words, command in written.items():
+            try:
+                if (name := parse_input(words)) in bindings:
+                    raise FlexorError(f"{name!r} is bound twice. Remove one.")
+                bindings[name] = UNBOUND if command in ("", UNBOUND) else " ".join(parse_command(command)).strip()
+            except FlexorError as error:
+                raise problem(str(error), words) from None
+        return bindings
+
+    def bound(self) -> dict[str, Command]:
+        """Every binding in force, by its key or MIDI message."""
+        return {name: parse_command(words) for name, words in (DEFAULTS | self.bindings).items() if words != UNBOUND}
+
+    def command_for_key(self, key: str) -> Command | None:
+        """By Textual's name for the key."""
+        return self.bound().get(key.lower())

@@ -21,7 +21,11 @@ def read_document(path: Path, schema: type[Schema], context: object = None) -> S
 
 
 def parse_document(text: str, origin: str, schema: type[Schema], context: object = None) -> Schema:
-    document = _tables(text, origin)
+    return check_document(_tables(text, origin), origin, schema, context)
+
+
+def check_document(tables: Mapping[str, Any], origin: str, schema: type[Schema], context: object = None) -> Schema:
+    document = _lower_case(tables)
     try:
         return schema.model_validate(document, context=context)
     except ValidationError as error:
@@ -53,7 +57,7 @@ def _tables(text: str, origin: str) -> dict[str, Any]:
 def _lower_case(value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise RecursionError
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_lower_case(each, depth + 1) for each in value]
     if not isinstance(value, dict):
         return value.strip().lower() if isinstance(value, str) else value

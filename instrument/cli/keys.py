@@ -1,0 +1,53 @@
+"""Keys from a terminal that shows no screen."""
+
+import os
+import select
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from instrument.machine.bindings import HeldKeys, key_for
+
+ESCAPE_SECONDS = 0.03  # an arrow begins as Escape does, and must not panic if it arrives in pieces
+_NAMES = {"c-m": "enter", "c-j": "enter", "c-i": "tab", "c-h": "backspace", "s-tab": "shift+tab"}
+
+
+@contextmanager
+def pressed_keys() -> Iterator[Callable[[], list[str]]]:
+    """Yields a function that gives the keys pressed since its last call, by Textual's names. It never waits."""
+    if not has_keyboard():
+        yield list
+        return
+    from prompt_toolkit.input import create_input
+
+    terminal, held, last_input = create_input(), HeldKeys(), 0.0
+
+    def keys() -> list[str]:
+        nonlocal last_input
+        now = time.monotonic()
+        if os.name == "posix" and select.select([sys.stdin], [], [], 0)[0]:
+            last_input = now
+        presses = terminal.read_keys() if os.name != "posix" or last_input == now else []
+        presses += terminal.flush_keys() if now - last_input > ESCAPE_SECONDS else []
+        names = [_name(getattr(press.key, "value", press.key)) for press in presses]
+        if "ctrl+c" in names:
+            raise KeyboardInterrupt
+        return held.presses(names, now)
+
+    with closing(terminal), terminal.raw_mode():
+        yield keys
+
+
+def has_keyboard() -> bool:
+    """A background job has none: touching the terminal would stop it."""
+    try:
+        return bool(sys.stdin and sys.stdin.isatty()) and (os.name != "posix" or os.tcgetpgrp(0) == os.getpgrp())
+    except OSError:
+        return False
+
+
+def _name(key: str) -> str:
+    if len(key) == 1:
+        return key_for(key)
+    return _NAMES.get(key) or key.replace("c-", "ctrl+").replace("s-", "shift+")
