@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 # Named and not imported, so that a source costs nothing until it is chosen.
 SOURCES = {
+    "dongle": "instrument.sources.dongle:Dongle",
+    "bluetooth": "instrument.sources.bluetooth:Bluetooth",
+    "osc": "instrument.sources.osc:Osc",
     "simulator": "instrument.sources.simulator:Simulator",
     "replay": "instrument.sources.replay:Replay",
 }

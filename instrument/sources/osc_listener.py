@@ -1,0 +1,88 @@
+"""A UDP port on which OSC arrives."""
+
+import errno
+import select
+import socket
+import time
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+from pythonosc.osc_bundle import OscBundle
+from pythonosc.osc_message import OscMessage, ParseError
+
+from instrument.address import Address
+from instrument.errors import FlexorError
+
+MOST_BYTES = 65536
+MOST_DEPTH = 8  # of bundles within bundles
+BUNDLE_HEADER_BYTES = 16
+DRAIN_SECONDS = 0.005  # so that a flood cannot hold the caller
+
+
+class Message(NamedTuple):
+    address: str
+    arguments: Sequence[object]
+
+
+GARBAGE = Message("(not OSC)", ())
+
+
+def parse_packet(packet: bytes, depth: int = 0) -> list[Message]:
+    """Its messages in order, with `GARBAGE` for each part that cannot be read. Time tags are ignored."""
+    if not OscBundle.dgram_is_bundle(packet):
+        try:
+            message = OscMessage(packet)
+        except (ParseError, ValueError, OverflowError):
+            return [GARBAGE]
+        return [Message(message.address, message.params) if message.address.startswith("/") else GARBAGE]
+    # python-osc's own bundles never return from a negative size, and nest without limit.
+    messages, start = [], BUNDLE_HEADER_BYTES
+    while start < len(packet):
+        end = start + 4 + int.from_bytes(packet[start : start + 4])
+        if depth == MOST_DEPTH or not start + 4 < end <= len(packet):
+            return [*messages, GARBAGE]
+        messages += parse_packet(packet[start + 4 : end], depth + 1)
+        start = end
+    return messages
+
+
+class OscListener:
+    """Open from the moment it is made. `multiprocessing.connection.wait` can wait on its `socket`."""
+
+    def __init__(self, address: Address) -> None:
+        self.socket = socket.socket(type=socket.SOCK_DGRAM)
+        self.socket.setblocking(False)
+        try:
+            self.socket.bind(address)
+        except OSError as error:
+            self.close()
+            if error.errno == errno.EADDRINUSE:
+                raise FlexorError(
+                    f"OSC port {address.port} is in use. Close the program that listens there, or choose another port."
+                ) from None
+            raise FlexorError(
+                f"Flexor cannot listen for OSC on {address}: {error.strerror}. "
+                "Name an address of this computer, not the sender's, and a port above 1023."
+            ) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.socket.close()
+
+    def receive(self, patience_seconds: float = 0) -> list[Message]:
+        """What has arrived, after waiting that long at most for something to."""
+        select.select([self.socket], [], [], patience_seconds)
+        messages: list[Message] = []
+        until = time.perf_counter() + DRAIN_SECONDS
+        while True:
+            try:
+                messages += parse_packet(self.socket.recv(MOST_BYTES))
+            except BlockingIOError:
+                return messages
+            if time.perf_counter() > until:
+                return messages
