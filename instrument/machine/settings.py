@@ -52,7 +52,7 @@ class Settings(Section):
     audio: AudioSettings = AudioSettings()
     midi: MidiSettings = MidiSettings()
     osc: OscSettings = OscSettings()
-    bindings: dict[str, str] = {}  # only those that differ from the defaults
+    bindings: dict[str, str] = Field(default_factory=dict)  # only those that differ from the defaults
 
     @field_validator("bindings")
     @classmethod

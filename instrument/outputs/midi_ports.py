@@ -1,0 +1,120 @@
+"""The live MIDI ports. They come back unaided, and leave no note stuck on either side."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import mido
+from rtmidi import RtMidiError
+
+from instrument.core.actions import Action, Panic
+from instrument.errors import FlexorError
+from instrument.machine.settings import Settings
+from instrument.messages import Command, Heard, Notice
+from instrument.outputs.midi import MidiEncoder
+from instrument.outputs.midi_keyboard import ALL_NOTES_OFF, ALL_SOUND_OFF, PEDALS, SUSTAIN, Echoes, Keyboard
+from instrument.outputs.midi_system import VIRTUAL, Direction, MidiSystem, close_port
+
+RETRY_SECONDS = 0.5
+
+
+class MidiPorts:
+    """Call `tend` often. `hear` is called from the port's own thread."""
+
+    def __init__(self, settings: Settings, hear: Callable[[Command | Heard], None]) -> None:
+        both: dict[Direction, str] = {"output": settings.midi.output, "input": settings.midi.input}
+        self._wanted = {direction: name for direction, name in both.items() if name != "none"}
+        self._hear, self._hearing = hear, threading.Lock()
+        self._system: MidiSystem | None = None
+        self._ports: dict[Direction, Any] = {}
+        self._faults: dict[Direction, str] = {}
+        self._next_try = 0.0
+        self._encoder, self._keyboard, self._echoes = MidiEncoder(), Keyboard(settings), Echoes()
+        self._notes: set[int] = set()
+        self._pedals: set[int] = set()
+
+    def send(self, action: Action) -> None:
+        if isinstance(action, Panic):
+            self._pedals.add(SUSTAIN)
+            self._release(ALL_SOUND_OFF, ALL_NOTES_OFF)
+        for message in self._encoder.messages(action):
+            self._send(message)
+
+    def tend(self) -> list[Notice]:
+        before = dict(self._faults)
+        self._drop_what_has_gone()
+        if len(self._ports) < len(self._wanted) and time.monotonic() >= self._next_try and before == self._faults:
+            self._open_what_is_missing()
+            self._next_try = time.monotonic() + RETRY_SECONDS
+        if before == self._faults:
+            return []
+        faults = " ".join(dict.fromkeys(self._faults.values()))
+        return [Notice("midi", faults or "MIDI is connected.", is_fault=bool(faults))]
+
+    def close(self) -> None:
+        self._release()
+        self._close_all()
+
+    def _send(self, message: mido.Message) -> None:
+        if not (port := self._ports.get("output")):
+            return
+        with self._hearing:
+            self._echoes.expect(message, time.monotonic())
+        with suppress(RtMidiError):  # `tend` notices that it has gone
+            port.send(message)
+            if not message.is_cc():
+                (self._notes.add if message.type == "note_on" else self._notes.discard)(message.note)
+            elif message.control in PEDALS:
+                (self._pedals.add if message.value else self._pedals.discard)(message.control)
+
+    def _release(self, *controllers: int) -> None:
+        for pitch in sorted(self._notes):
+            self._send(mido.Message("note_off", note=pitch))
+        for number in (*sorted(self._pedals), *controllers):
+            self._send(mido.Message("control_change", control=number, value=0))
+        self._encoder = MidiEncoder()  # so that every controller's next value is sent
+
+    def _on_message(self, message: mido.Message) -> None:
+        with self._hearing:
+            if not self._echoes.is_echo(message, time.monotonic()):
+                for each in self._keyboard.hear(message):
+                    self._hear(each)
+
+    def _open_what_is_missing(self) -> None:
+        for direction in (each for each in self._wanted if each not in self._ports):
+            try:
+                self._system = self._system or MidiSystem()
+                self._ports[direction] = port = self._system.open(direction, self._wanted[direction])
+            except FlexorError as error:
+                self._faults.setdefault(direction, str(error))
+                continue
+            self._faults.pop(direction, None)
+            if direction == "input":
+                port.callback = self._on_message
+            else:
+                self._release()  # a synthesiser may still hold what sounded when its cable was pulled
+
+    def _drop_what_has_gone(self) -> None:
+        if self._system and self._system.has_gone:
+            self._faults |= dict.fromkeys(self._wanted, "JACK has stopped, and MIDI with it. Start it again.")
+            self._close_all()
+        for direction, port in list(self._ports.items()):
+            if self._system and self._wanted[direction] != VIRTUAL and port.name not in self._system.names(direction):
+                self._faults[direction] = f"The MIDI {direction} {port.name!r} has gone. Connect it again."
+                self._close(direction)
+
+    def _close_all(self) -> None:
+        for direction in sorted(self._ports):  # the input first, because a dead output takes a second to close
+            self._close(direction)
+        if self._system:
+            self._system.close()
+        self._system = None
+
+    def _close(self, direction: Direction) -> None:
+        close_port(self._ports.pop(direction))
+        if direction == "input":
+            with self._hearing:
+                for each in self._keyboard.release():
+                    self._hear(each)
