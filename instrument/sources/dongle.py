@@ -1,0 +1,31 @@
+"""A Myo through its own USB dongle."""
+
+from importlib.util import find_spec
+
+from instrument.errors import FlexorError
+from instrument.sources.myo import SCAN_SECONDS, Myo
+from instrument.sources.myo_radio import Band, Radio, bands_in_range
+
+
+class Dongle(Myo):
+    """`dongle`, `dongle:ADDRESS`, `dongle:@PORT` or `dongle:ADDRESS@PORT`."""
+
+    kind = "dongle"
+
+    def __init__(self, argument: str) -> None:
+        if not (find_spec("pyomyo") and find_spec("serial")):
+            raise FlexorError(
+                'The dongle needs pyomyo. Run `pip install ".[dongle]"` in the Flexor checkout, '
+                "or use --source bluetooth."
+            )
+        address, _, self._port = argument.partition("@")
+        super().__init__(address)
+
+    def open_radio(self) -> Radio:
+        from instrument.sources.myo_bled112 import Bled112  # needs the extra
+
+        return Bled112(self._port)
+
+
+def find_bands(seconds: float = SCAN_SECONDS, port: str = "") -> list[Band]:
+    return bands_in_range(Dongle(f"@{port}").open_radio(), seconds)

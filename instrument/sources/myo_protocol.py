@@ -1,0 +1,48 @@
+"""What a Myo says and understands, after Thalmic's myohw.h. Numbers are little-endian, whatever its preamble says."""
+
+import struct
+from typing import NamedTuple
+
+from instrument.sources.source import Reading
+from instrument.takes.take import ACCELEROMETER, EMG, GYRO, ORIENTATION
+
+
+class Characteristic(NamedTuple):
+    uuid: str
+    handle: int  # in firmware 1.x; the dongle knows no UUIDs
+
+
+def _uuid(short: int) -> str:
+    return f"d506{short:04x}-a904-deb9-4748-2c7f4a124842"
+
+
+SERVICE = _uuid(0x0001)
+COMMAND = Characteristic(_uuid(0x0401), 0x19)
+IMU = Characteristic(_uuid(0x0402), 0x1C)
+EMGS = tuple(Characteristic(_uuid(0x0105 + 0x100 * n), 0x2B + 3 * n) for n in range(4))  # packets take turns
+BATTERY = Characteristic("00002a19-0000-1000-8000-00805f9b34fb", 0x11)
+SUBSCRIPTIONS = (BATTERY, IMU, *EMGS)
+
+RAW_EMG_WITH_IMU = bytes([1, 3, 3, 1, 0])
+NEVER_SLEEP, MAY_SLEEP = bytes([9, 1, 1]), bytes([9, 1, 0])
+
+_EMG, _IMU = struct.Struct("<16b"), struct.Struct("<10h")
+
+
+def vibration(strength: int) -> bytes:
+    return bytes([3, 1, min(max(strength, 1), 3)])
+
+
+def readings(characteristic: Characteristic, packet: bytes) -> list[Reading]:
+    """None from a packet of the wrong size."""
+    if characteristic in EMGS and len(packet) == _EMG.size:
+        counts = list(map(float, _EMG.unpack(packet)))
+        return [Reading(EMG, counts[:8]), Reading(EMG, counts[8:])]
+    if characteristic == IMU and len(packet) == _IMU.size:
+        w, x, y, z, *motion = _IMU.unpack(packet)
+        return [
+            Reading(ORIENTATION, [count / 16384 for count in (x, y, z, w)]),
+            Reading(ACCELEROMETER, [count / 2048 for count in motion[:3]]),
+            Reading(GYRO, [count / 16 for count in motion[3:]]),
+        ]
+    return []
