@@ -6,29 +6,34 @@ from pathlib import Path
 
 from benchmarks.figures import cpu_seconds, report
 from instrument.cli.common import open_preset
-from instrument.core.actions import Note
+from instrument.core.actions import Cue, Note
 from instrument.fitting.fit import fit_preset
 from instrument.fitting.simulated import simulated_profile
+from instrument.machine.settings import AudioSettings
+from instrument.preset.parameter import Patching
 from instrument.simulator.piece import PIECE, PIECE_SECONDS
 from instrument.simulator.player import Player
+from instrument.sound.mixer import Mixer
 from instrument.sound.offline import BLOCK, RATE
-from instrument.sound.rack import Rack
 from instrument.sound.server import offline_server
 from instrument.stage.render import render
 
 
-def load_after_a_chord(uses):
+def load_after_a_chord(uses, cues=1):
     """The percentage of one core that sound takes, once a large chord has died away."""
     with offline_server(RATE, BLOCK) as server:
-        rack = Rack(server, uses)
+        mixer = Mixer(server, AudioSettings(), has_input=False)
+        mixer.load([Patching(uses)] * cues)
+        mixer.send(Cue(0, 0))
 
         def run(seconds):
             for _ in range(seconds * RATE // BLOCK):
+                mixer.tick()
                 server.process()
 
         for velocity in (0.8, 0.0) if uses else ():
             for pitch in range(48, 64):
-                rack.send(Note(0, "piano", pitch, velocity))
+                mixer.send(Note(0, "piano", pitch, velocity))
             run(3)
         return 100 * cpu_seconds(partial(run, 5)) / 5
 
@@ -42,3 +47,4 @@ if __name__ == "__main__":
         report("Rendering with sound", take.seconds / cpu_seconds(sounding), "x real time", least=15)
     report("No patch", load_after_a_chord({}), "% of a core")
     report("A piano with idle voices", load_after_a_chord(open_preset("tabletop").uses), "% of a core")
+    report("The same among 20 cues", load_after_a_chord(open_preset("tabletop").uses, 20), "% of a core")

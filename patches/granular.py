@@ -26,7 +26,7 @@ class Grains(Patch):
 
     def build(self) -> PyoObject:
         mono = self.input.mix(1) * 0.5
-        memory = NewTable(MEMORY_SECONDS)
+        memory = self.memory = NewTable(MEMORY_SECONDS)
         self.frames = memory.getSize()
         self.recorder = TableFill(mono, memory)
         self.loudness = Follower(mono + 1e-12, freq=15)
@@ -36,6 +36,9 @@ class Grains(Patch):
         pan = Noise(mul=self.controls["spread"] * 0.5, add=0.5)
         self.grains = Particle(memory, HannTable(), self.controls["density"], dev=0.5, pan=pan, chnls=2, mul=self.gain)
         return self.grains
+
+    def empty(self) -> None:
+        self.memory.reset()
 
     def tick(self) -> None:
         loudness = self.loudness.get()

@@ -3,10 +3,11 @@ that only a hard blow wakes, and the knock of the hammer. The waves are computed
 
 import math
 from collections import deque
+from functools import cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from pyo import DataTable, Mix, Osc, PyoObject, Sig, SigTo, TableRead
+from pyo import DataTable, Mix, Osc, PyoObject, Sig, SigTo, TableRead, midiToHz
 
 from instrument.sound.patch import Parameter, Patch, level
 
@@ -27,10 +28,6 @@ class Zone(NamedTuple):
     cycles: int  # of the fundamental in each wave
 
 
-def hertz(pitch: float) -> float:
-    return 440 * 2 ** ((pitch - 69) / 12)
-
-
 def table(samples: np.ndarray) -> DataTable:
     made = DataTable(len(samples))
     np.asarray(made.getBuffer())[:] = samples
@@ -43,8 +40,9 @@ def loop(samples: np.ndarray) -> DataTable:
     return made
 
 
+@cache  # every piano of a set list shares the waves
 def zone(pitch: float) -> Zone:
-    fundamental = hertz(pitch)
+    fundamental = midiToHz(pitch)
     stiffness = 1e-4 + 2.6e-4 * 2 ** ((pitch - 60) / 8)
     numbers = np.arange(1, 81)
     ratios = numbers * np.sqrt((1 + stiffness * numbers**2) / (1 + stiffness))
@@ -87,10 +85,10 @@ class Voice:
         self.pitch, self.held, self.fading, self.struck, self.ends = 0, False, False, 0.0, 0.0
         self.stop()
 
-    def strike(self, zone: Zone, pitch: int, velocity: float, now: float) -> None:
+    def strike(self, zone: Zone, pitch: int, hertz: float, velocity: float, now: float) -> None:
         ring = min(30, 18 * 2 ** ((60 - pitch) / 20))  # seconds to fall by 80 dB
         lives = (ring, ring / 4.5, ring / 8, KNOCK_SECONDS)
-        speed = hertz(pitch) / zone.cycles
+        speed = hertz / zone.cycles
         for index, (wave, decay) in enumerate(self.layers):
             wave.setTable(zone.waves[index][0])
             wave.setFreq(speed * DETUNING[index])
@@ -173,5 +171,5 @@ class Piano(Patch):
         if len(lasting) >= POLYPHONY:
             min(lasting, key=lambda voice: (not voice.fading, voice.held)).fade(STEAL_SECONDS, self.now)
         voice = self.idle.pop()
-        voice.strike(self.zones[pitch // ZONE], pitch, velocity, self.now)
+        voice.strike(self.zones[pitch // ZONE], pitch, self.hertz(pitch), velocity, self.now)
         self.busy.append(voice)

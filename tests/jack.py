@@ -14,8 +14,9 @@ class Jack(NamedTuple):
 
 
 @contextmanager
-def dummy_jack(rate=48000, period=256):
-    name = f"flexor-{uuid.uuid4().hex[:8]}"
+def dummy_jack(rate=48000, period=256, name=None):
+    """Naming an earlier server brings it back."""
+    name = name or f"flexor-{uuid.uuid4().hex[:8]}"
     environment = os.environ | {
         "JACK_DEFAULT_SERVER": name,
         "JACK_NO_AUDIO_RESERVATION": "1",

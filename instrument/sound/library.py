@@ -45,8 +45,13 @@ def blaming(file: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
-        if isinstance(error, SyntaxError) and error.filename == str(file):
-            lines.append(error.lineno)
-        place = f"{file}, line {lines[-1]}" if lines else file
-        raise FlexorError(f"{place}: {type(error).__name__}: {error}. Correct the patch and try again.") from error
+        raise blame(file, error) from error
+
+
+def blame(file: Path, error: Exception) -> FlexorError:
+    """It reads no source, so the audio callback may call it."""
+    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == str(file)]
+    if isinstance(error, SyntaxError) and error.filename == str(file) and error.lineno:
+        lines.append(error.lineno)
+    place = f"{file}, line {lines[-1]}" if lines else file
+    return FlexorError(f"{place}: {type(error).__name__}: {error}. Correct the patch and try again.")

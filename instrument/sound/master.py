@@ -1,8 +1,11 @@
 """The master bus, which keeps the output finite and below full scale whatever the patches do."""
 
+import math
 from collections.abc import Sequence
 
-from pyo import Abs, Clip, Div, Follower2, Max, Min, Mix, PyoObject, SDelay, Sig, SigTo
+from pyo import Abs, Clip, Div, Follower2, Max, Min, Mix, PyoObject, SDelay, Server, Sig
+
+from instrument.sound.graph import Gate, Graph
 
 THRESHOLD = 0.8  # the limiter holds peaks here
 BOUND = 0.98  # and nothing passes this
@@ -16,18 +19,33 @@ def finite(sound: PyoObject) -> PyoObject:
     return Clip(Min(sound, 0, add=Max(sound, 0)), -HEADROOM, HEADROOM)
 
 
-class Master:
-    def __init__(self, sounds: Sequence[PyoObject]) -> None:
-        mix = Mix(list(sounds) or Sig([0, 0]), voices=2)
-        left, right = Abs(mix[0]), Abs(mix[1])
-        # One gain for both sides keeps the image still. The offset keeps the decay clear of slow denormal numbers.
-        self._envelope = Follower2(Max(left, right, add=1e-12), risetime=0.0002, falltime=0.15)
-        self._fade = SigTo(1, FADE_SECONDS, init=1)
-        self._gain = Div(THRESHOLD, Max(self._envelope, THRESHOLD), mul=self._fade)
-        Clip(SDelay(mix, LOOK_AHEAD_SECONDS, maxdelay=0.01, mul=self._gain), -BOUND, BOUND).out()
+def gain_of(decibels: float) -> float:
+    return 10 ** (decibels / 20)
 
-    def fade_out(self) -> None:
-        self._fade.value = 0
+
+class Master:
+    def __init__(self, server: Server, level_db: float, channels: Sequence[int]) -> None:
+        self._server, self._graph = server, Graph(server)
+        with self._graph.collecting():
+            self._bus = Sig([0] * len(channels), mul=gain_of(level_db) * len(channels) / 2)
+            left, right = Abs(self._bus[0]), Abs(self._bus[-1])
+            # One gain for both sides keeps the image still. The offset keeps the decay clear of slow denormal numbers.
+            self._envelope = Follower2(Max(left, right, add=1e-12), risetime=0.0002, falltime=0.15)
+            self.gate = Gate(1)
+            self._gain = Div(THRESHOLD, Max(self._envelope, THRESHOLD), mul=self.gate.signal)
+            limited = SDelay(self._bus, LOOK_AHEAD_SECONDS, maxdelay=0.01, mul=self._gain)
+            Clip(limited, -BOUND, BOUND).out([channel - 1 for channel in channels])
+
+    def connect(self, sounds: Sequence[PyoObject]) -> None:
+        """Hear these stereo sounds, in place of those before."""
+        mix = Mix(list(sounds) or Sig([0, 0]), voices=len(self._bus))
+        # pyo runs objects in the order of this list, and a bus that ran before its sounds would be a block behind.
+        self._server.getStreams().sort(key=set(self._graph.streams).__contains__)
+        self._bus.setValue(mix)
 
     def peak(self) -> float:
+        """The output's recent peak, from 0 to 1. It falls slowly enough for a meter to poll."""
         return self._envelope.get() * self._gain.get()
+
+    def limiting_db(self) -> float:
+        return 20 * math.log10(max(self._envelope.get() / THRESHOLD, 1))

@@ -1,32 +1,41 @@
 """Renders actions to sound, faster than real time and the same each time."""
 
-import ctypes
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
-from instrument.core.actions import Action
-from instrument.preset.parameter import PatchUse
-from instrument.sound.rack import Rack
-from instrument.sound.server import offline_server
+from instrument.core.actions import Action, Cue
+from instrument.errors import FlexorError
+from instrument.machine.settings import AudioSettings
+from instrument.preset.parameter import Patching
+from instrument.sound.mixer import Mixer
+from instrument.sound.rack import QUIET, QUIET_SECONDS
+from instrument.sound.server import input_buffer, offline_server, output_buffer
 
 RATE = 48000
 BLOCK = 256
 CHUNK = 32 * BLOCK
-QUIET = 1e-4  # -80 dBFS
-QUIET_SECONDS = 2.0  # no shorter than the gap between the slowest echoes
 TAIL_SECONDS = 5.6
+READ_SECONDS = 8
 
 
 def render_sound(
-    actions: Iterable[Action], uses: Mapping[str, PatchUse], *, seconds: float, folders: Sequence[Path] = ()
+    actions: Iterable[Action], patchings: Sequence[Patching], *, seconds: float, input: Path | None = None
 ) -> Iterator[np.ndarray]:
-    """Yield float32 (frames, 2) chunks: at least `seconds` of sound, then its tail. Actions come in time order."""
+    """Yield float32 (frames, 2) chunks: at least `seconds` of sound, then its tail.
+
+    Actions come in time order. `input` is a sound file that stands for the microphone.
+    """
     with offline_server(RATE, BLOCK) as server:
-        rack = Rack(server, uses, folders)
-        address = int(server.getOutputAddr(), 16)
-        output = np.ctypeslib.as_array((ctypes.c_float * 2 * BLOCK).from_address(address))
+        mixer = Mixer(server, AudioSettings(inputs=(1, 2)), has_input=input is not None)
+        mixer.load(patchings)
+        mixer.send(Cue(0, 0))
+        output, mic = output_buffer(server), input_buffer(server)
+        heard = _blocks_of(input) if input else repeat(0)
         waiting = iter(actions)
         action = next(waiting, None)
         frame = last_heard = 0
@@ -35,8 +44,12 @@ def render_sound(
             chunk = np.empty((CHUNK, 2), np.float32)
             for start in range(0, CHUNK, BLOCK):
                 while action is not None and action.seconds * RATE < frame + BLOCK / 2:
-                    rack.send(action)
+                    mixer.send(action)
                     action = next(waiting, None)
+                mixer.tick()
+                if mixer.faults:
+                    raise mixer.faults[0]
+                mic[:] = next(heard, 0)
                 server.process()
                 chunk[start : start + BLOCK] = output
                 frame += BLOCK
@@ -49,3 +62,23 @@ def render_sound(
     *rest, last = held[:2]
     yield from rest
     yield last * np.linspace(1, 0, CHUNK, dtype=np.float32)[:, None] ** 2
+
+
+def _blocks_of(path: Path) -> Iterator[np.ndarray]:
+    """The file at the rendering rate, a few seconds at a time."""
+    from scipy.signal import resample_poly
+
+    try:
+        with soundfile.SoundFile(path) as file:
+            rate, rest = file.samplerate, np.zeros((0, min(file.channels, 2)))
+            for second in range(0, math.ceil(file.frames / rate), READ_SECONDS):
+                lead = min(second, 1)  # a second either side keeps the joins seamless
+                file.seek((second - lead) * rate)
+                sound = file.read((lead + READ_SECONDS + 1) * rate, always_2d=True)[:, :2]
+                rest = np.concatenate([rest, resample_poly(sound, RATE, rate)[lead * RATE :][: READ_SECONDS * RATE]])
+                while len(rest) >= BLOCK:
+                    yield rest[:BLOCK]
+                    rest = rest[BLOCK:]
+            yield np.pad(rest, ((0, BLOCK - len(rest)), (0, 0)))
+    except soundfile.SoundFileError as error:
+        raise FlexorError(f"{path} cannot be read as sound. Name a WAV, FLAC or Ogg file.") from error

@@ -29,11 +29,18 @@ class Patch:
     parameters: ClassVar[Mapping[str, Parameter]] = {}
     takes_input: ClassVar[bool] = False
 
-    def __init__(self, controls: Mapping[str, PyoObject], input: PyoObject, rate: float, block: int) -> None:
+    def __init__(
+        self, controls: Mapping[str, PyoObject], input: PyoObject, rate: float, block: int, tuning_hz: float
+    ) -> None:
         self.controls = controls  # a smooth signal for each parameter, within its range; `.value` is where it heads
         self.input = input  # stereo
         self.rate = rate
         self.block_seconds = block / rate
+        self.tuning_hz = tuning_hz  # of A4
+
+    def hertz(self, pitch: float) -> float:
+        """A MIDI number's frequency in the preset's tuning."""
+        return self.tuning_hz * 2 ** ((pitch - 69) / 12)
 
     def build(self) -> PyoObject:
         """Make the graph and return its mono or stereo end. Every pyo object made here is kept alive."""
@@ -49,6 +56,9 @@ class Patch:
         """End every note, whatever holds it."""
         for pitch in range(128):
             self.note(pitch, 0.0)
+
+    def empty(self) -> None:
+        """Forget any sound kept in tables. pyo's delays and reverbs are emptied unasked."""
 
     @classmethod
     def info(cls) -> PatchInfo:

@@ -1,103 +1,202 @@
-"""A preset's patches, wired to each other and to the master bus."""
+"""A preset's patches, wired to each other. A rack sleeps, at no cost, unless its cue is current or it rings on."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from pyo import Mix, PyoObject, PyoObjectBase, Server, Sig, SigTo, Trig, TrigFunc
+from pyo import Follower, Mix, PyoObject, Server, Sig, SigTo
 
-from instrument.core.actions import Action, Change, Note
+from instrument.core.actions import Change, Note
 from instrument.errors import FlexorError
-from instrument.preset.parameter import Parameter, PatchUse
-from instrument.sound.library import blaming, load_patch, patch_files
-from instrument.sound.master import Master, finite
+from instrument.labels import MIC
+from instrument.preset.parameter import Parameter, Patching, PatchUse
+from instrument.sound.graph import Gate, Graph
+from instrument.sound.library import blame
+from instrument.sound.master import FADE_SECONDS, finite
 from instrument.sound.patch import Patch
 
 SMOOTHING_SECONDS = 0.02
+QUIET = 1e-4  # -80 dBFS
+QUIET_SECONDS = 2.0  # no shorter than the gap between the slowest echoes
+DRONE_FADE_SECONDS = 0.5
+LONGEST_RING_SECONDS = 30.0
+LAST_FADE_SECONDS = 3.0
+
+
+class Slot:
+    """One patch in a rack. If its code raises, it fades out for good."""
+
+    def __init__(self, file: Path, report: Callable[[FlexorError], None]) -> None:
+        self.file, self._report = file, report
+        self.patch: Patch | None = None
+        self.controls: dict[str, tuple[Parameter, SigTo, float]] = {}  # with the preset's value
+        self.held: set[int] = set()
+        self.is_drone = False  # nothing but its level ever ends it
+        self.gate = Gate(0)
+
+    def call(self, method: str, *arguments: float) -> None:
+        if self.patch:
+            try:
+                getattr(self.patch, method)(*arguments)
+            except Exception as error:
+                self.fail(error)
+
+    def fail(self, error: Exception) -> None:
+        self.patch = None
+        self.gate.move(0, FADE_SECONDS)
+        self._report(error if isinstance(error, FlexorError) else blame(self.file, error))
 
 
 class Rack:
-    """The output that sounds. Keep it for as long as its server runs."""
+    """Build and free it outside the audio callback, and do everything else inside."""
 
-    def __init__(self, server: Server, uses: Mapping[str, PatchUse], folders: Sequence[Path] = ()) -> None:
-        self._server = server
-        self._patches: dict[str, Patch] = {}
-        self._sounds: dict[str, PyoObject] = {}
-        self._controls: dict[tuple[str, str], tuple[Parameter, SigTo]] = {}
-        files = patch_files(folders)
-        with _collecting() as self._graph:
-            # pyo runs objects in the order they were made, so the tick comes before any patch's sound.
-            clock = Trig().stop()
-            TrigFunc(clock, self._tick)
-            for name, use in uses.items():
-                if use.patch not in files:
-                    raise FlexorError(f"There is no patch '{use.patch}'. Choose from: {', '.join(files)}.")
-                self._add(name, use, files[use.patch])
-            self._master = Master(list(self._sounds.values()))
-        self._tick_next_block = clock[0].play
-        self._tick_next_block()
+    def __init__(
+        self,
+        server: Server,
+        patching: Patching,
+        files: Mapping[str, Path],
+        kind_in: Callable[[Path], type[Patch]],
+        mic: PyoObject,
+        report: Callable[[FlexorError], None],
+    ) -> None:
+        self.patching, self.is_awake, self._is_current = patching, False, False
+        self._rate, self._block = server.getSamplingRate(), server.getBufferSize()
+        self._slots: dict[str, Slot] = {}
+        self._ring_seconds = self._quiet_seconds = 0.0
+        self._hush_blocks = 0  # until a hush is over
+        self._settling_blocks = self._blocks_in(SMOOTHING_SECONDS)
+        self._graph = Graph(server)
+        with self._graph.collecting():
+            self._mic_gate, self._gate = Gate(0), Gate(1)
+            sounds = {MIC: Sig(mic, mul=self._mic_gate.signal)}
+            for name, use in patching.uses.items():
+                slot = self._slots[name] = Slot(files.get(use.patch, Path(use.patch)), report)
+                try:
+                    if use.patch not in files:
+                        raise FlexorError(f"There is no patch '{use.patch}'. Choose from: {', '.join(files)}.")
+                    sounds[name] = self._build(slot, kind_in(slot.file), use, sounds)
+                except Exception as error:
+                    slot.fail(error)
+                    sounds[name] = Sig([0, 0])
+            self.sound = Mix([sounds[name] for name in self._slots] or Sig([0, 0]), voices=2, mul=self._gate.signal)
+            self._loudness = Follower(Sig(self.sound, add=1e-12), freq=10)
+        self._graph.pause()
 
-    def send(self, action: Action) -> None:
-        if isinstance(action, Change):
-            found = self._controls.get((action.patch, action.parameter))
-            if found and math.isfinite(action.value):
-                parameter, control = found
-                control.setValue(_clamp(action.value, parameter.low, parameter.high))
-        elif isinstance(action, Note):
-            patch = self._patches.get(action.target)
-            if patch and math.isfinite(action.velocity) and 0 <= action.pitch <= 127:
-                patch.note(int(action.pitch), _clamp(action.velocity, 0, 1))
+    @property
+    def is_whole(self) -> bool:
+        return all(slot.patch for slot in self._slots.values())
 
-    def silence(self) -> None:
-        """Fade out for good, and release every voice."""
-        self._master.fade_out()
-        for patch in self._patches.values():
-            patch.release()
+    def enter(self) -> None:
+        if not self.is_awake:
+            self._graph.resume()
+        elif self._hush_blocks > self._blocks_in(3 * FADE_SECONDS):  # a long last fade can be called off
+            self._hush_blocks = 0
+        if not self._hush_blocks:
+            self._gate.move(1, SMOOTHING_SECONDS if self.is_awake else 0)
+        self._mic_gate.move(1, SMOOTHING_SECONDS)
+        self._restore_values()
+        for slot in self._slots.values():
+            if slot.patch:
+                slot.gate.move(1, SMOOTHING_SECONDS if slot.is_drone else 0)
+        self.is_awake = self._is_current = True
 
-    def peak(self) -> float:
-        """The output's recent peak, from 0 to 1. It falls slowly enough for a meter to poll."""
-        return self._master.peak()
+    def leave(self) -> None:
+        self._is_current, self._ring_seconds, self._quiet_seconds = False, 0.0, 0.0
+        self._mic_gate.move(0, SMOOTHING_SECONDS)
+        for slot in self._slots.values():
+            while slot.held:
+                slot.call("note", slot.held.pop(), 0.0)
+            if slot.is_drone:
+                slot.gate.move(0, DRONE_FADE_SECONDS)
 
-    def _add(self, name: str, use: PatchUse, file: Path) -> None:
-        kind = load_patch(file)
-        controls = {}
-        for key, parameter in kind.info().parameters.items():
+    def panic(self) -> None:
+        self._release()
+        self._hush(FADE_SECONDS)
+
+    def play(self, note: Note) -> None:
+        slot = self._slots.get(note.target)
+        if slot and math.isfinite(note.velocity) and 0 <= note.pitch <= 127:
+            pitch, velocity = int(note.pitch), _clamp(note.velocity, 0, 1)
+            slot.held.add(pitch) if velocity else slot.held.discard(pitch)
+            slot.call("note", pitch, velocity)
+
+    def change(self, change: Change) -> None:
+        slot = self._slots.get(change.patch)
+        if slot and change.parameter in slot.controls and math.isfinite(change.value):
+            parameter, control, _ = slot.controls[change.parameter]
+            control.setValue(_clamp(change.value, parameter.low, parameter.high))
+
+    def tick(self) -> None:
+        for slot in self._slots.values():
+            slot.call("tick")
+        if self._hush_blocks:
+            self._go_on_hushing()
+        elif not self._is_current:
+            seconds = self._block / self._rate
+            self._ring_seconds += seconds
+            self._quiet_seconds = 0 if max(self._loudness.get(all=True)) > QUIET else self._quiet_seconds + seconds
+            if self._quiet_seconds > QUIET_SECONDS:
+                self.panic()
+            elif self._ring_seconds > LONGEST_RING_SECONDS:
+                self._hush(LAST_FADE_SECONDS)
+
+    def free(self) -> None:
+        self._slots.clear()
+        self._graph.free()
+
+    def _build(self, slot: Slot, kind: type[Patch], use: PatchUse, sounds: Mapping[str, PyoObject]) -> PyoObject:
+        info = kind.info()
+        for key, parameter in info.parameters.items():
             value = use.values.get(key, parameter.default)
             start = _clamp(value if math.isfinite(value) else parameter.default, parameter.low, parameter.high)
-            controls[key] = SigTo(start, SMOOTHING_SECONDS, init=start)
-            self._controls[name, key] = parameter, controls[key]
-        inputs = Mix([self._sounds[source] for source in use.inputs] or Sig([0, 0]), voices=2)
-        with blaming(file):
-            patch = kind(controls, inputs, self._server.getSamplingRate(), self._server.getBufferSize())
-            sound = patch.build()
-            if not isinstance(sound, PyoObject):
-                raise TypeError("build() must return the pyo object to be heard")
-        self._sounds[name] = Mix(finite(sound), voices=2, mul=controls["level"])
-        self._patches[name] = patch
+            slot.controls[key] = parameter, SigTo(start, SMOOTHING_SECONDS, init=start), start
+        controls = {key: control for key, (_, control, _) in slot.controls.items()}
+        inputs = Mix([sounds[source] for source in use.inputs] or Sig([0, 0]), voices=2)
+        patch = kind(controls, inputs, self._rate, self._block, self.patching.tuning_hz)
+        sound = patch.build()
+        if not isinstance(sound, PyoObject):
+            raise TypeError("build() must return the pyo object to be heard")
+        slot.patch, slot.is_drone = patch, not (info.plays_notes or info.takes_input)
+        return Mix(finite(sound), voices=2, mul=Sig(controls["level"], mul=slot.gate.signal))
 
-    def _tick(self) -> None:
-        self._tick_next_block()
-        for patch in self._patches.values():
-            patch.tick()
+    def _blocks_in(self, seconds: float) -> int:
+        return math.ceil(seconds * self._rate / self._block) + 1
+
+    def _restore_values(self) -> None:
+        for slot in self._slots.values():
+            for _, control, start in slot.controls.values():
+                if control.value != start:
+                    control.setValue(start)
+
+    def _release(self) -> None:
+        for slot in self._slots.values():
+            slot.held.clear()
+            slot.call("release")
+
+    def _hush(self, seconds: float) -> None:
+        self._gate.move(0, seconds)
+        self._hush_blocks = self._blocks_in(seconds) + self._settling_blocks
+
+    def _go_on_hushing(self) -> None:
+        """It empties twice, since a block of sound is on its way round each feedback loop the first time."""
+        self._hush_blocks -= 1
+        if self._hush_blocks not in (self._settling_blocks, 0):
+            return
+        self._graph.empty()
+        for slot in self._slots.values():
+            slot.call("empty")
+        if self._is_current:
+            if not self._hush_blocks:
+                self._gate.move(1, SMOOTHING_SECONDS)
+        elif self._hush_blocks:
+            self._release()
+            self._restore_values()
+            for slot in self._slots.values():
+                slot.gate.move(not slot.is_drone and slot.patch is not None, 0)
+        else:
+            self._graph.pause()
+            self.is_awake = False
 
 
 def _clamp(value: float, low: float, high: float) -> float:
     return float(min(max(value, low), high))  # pyo rejects numpy scalars
-
-
-@contextmanager
-def _collecting() -> Iterator[list[PyoObjectBase]]:
-    """Collect every pyo object made meanwhile: one with no reference falls silent, and a freed table crashes pyo."""
-    made: list[PyoObjectBase] = []
-    initialise = PyoObjectBase.__init__
-
-    def collect(self: PyoObjectBase) -> None:
-        initialise(self)
-        made.append(self)
-
-    PyoObjectBase.__init__ = collect
-    try:
-        yield made
-    finally:
-        PyoObjectBase.__init__ = initialise

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import butter, sosfilt
 
-from instrument.preset.parameter import PatchUse
+from instrument.preset.parameter import Patching, PatchUse
 from instrument.sound.offline import RATE, render_sound
 
 
@@ -14,10 +14,11 @@ def use(patch, *inputs, **values):
 PIANO = {"piano": use("piano")}
 
 
-def render(actions, uses=PIANO, seconds=1.0, folders=()):
-    return np.concatenate(
-        list(render_sound(sorted(actions, key=lambda a: a.seconds), uses, seconds=seconds, folders=folders))
-    )
+def render(actions, uses=PIANO, seconds=1.0, folders=(), input=None):
+    """`uses` may be a list of patchings instead."""
+    patchings = uses if isinstance(uses, list) else [Patching(uses, folders=tuple(folders))]
+    actions = sorted(actions, key=lambda action: action.seconds)
+    return np.concatenate(list(render_sound(actions, patchings, seconds=seconds, input=input)))
 
 
 def part(sound, start, stop):

@@ -5,10 +5,9 @@ import pytest
 
 from instrument.core.actions import Change, Control, Event, Note
 from instrument.errors import FlexorError
+from instrument.preset.parameter import Patching
 from instrument.sound.library import patch_infos
-from instrument.sound.offline import BLOCK, RATE, render_sound
-from instrument.sound.rack import Rack
-from instrument.sound.server import offline_server
+from instrument.sound.offline import RATE, render_sound
 from tests.sound.listening import PIANO, click_decibels, decibels, part, render, use
 
 CHAIN = PIANO | {"grains": use("granular", "piano"), "delay": use("delay", "piano", "grains")}
@@ -57,23 +56,10 @@ def test_bad_values_and_other_outputs_actions_change_nothing():
 
 def test_actions_are_read_lazily():
     times = itertools.count()
-    chunks = render_sound((Note(at, "piano", 60, 0.5) for at in times), PIANO, seconds=1e6)
+    chunks = render_sound((Note(at, "piano", 60, 0.5) for at in times), [Patching(PIANO)], seconds=1e6)
     assert decibels(next(chunks)) > -30
     chunks.close()
     assert next(times) == 2
-
-
-def test_silence_fades_everything():
-    with offline_server(RATE, BLOCK) as server:
-        rack = Rack(server, CHAIN)
-        rack.send(NOTE[0])
-        for _ in range(10):
-            server.process()
-        assert 0.1 < rack.peak() < 1
-        rack.silence()
-        for _ in range(7):
-            server.process()
-        assert rack.peak() == 0
 
 
 def test_a_composers_patch_is_kept_alive(tmp_path):

@@ -10,12 +10,18 @@ from tests.jack import dummy_jack
 
 PLAY = """
 import sys
-from instrument.preset.parameter import PatchUse
-from instrument.sound.rack import Rack
-from instrument.sound.server import AudioSettings, NoSoundDevice, live_server
+from instrument.core.actions import Cue
+from instrument.errors import NoSoundDevice
+from instrument.machine.settings import AudioSettings
+from instrument.preset.parameter import Patching, PatchUse
+from instrument.sound.mixer import Mixer
+from instrument.sound.server import live_server
 try:
-    with live_server(AudioSettings(sys.argv[1])) as server:
-        rack = Rack(server, {"sine": PatchUse("sine", (), {"level": float(sys.argv[2]), "frequency": 441})})
+    with live_server(settings := AudioSettings(backend=sys.argv[1])) as server:
+        mixer = Mixer(server, settings, has_input=False)
+        mixer.load([Patching({"sine": PatchUse("sine", (), {"level": float(sys.argv[2]), "frequency": 441})})])
+        mixer.send(Cue(0, 0))
+        server.setCallback(mixer.tick)
         print(server.getSamplingRate(), server.getBufferSize(), flush=True)
         sys.stdin.read()
 except NoSoundDevice as error:

@@ -1,0 +1,159 @@
+"""The sound on stage. It outlasts its device, and takes up where it left off when the device returns."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+from pyo import PyoServerStateException
+
+from instrument.core.actions import Action, Change, Cue, Note, Panic
+from instrument.errors import FlexorError
+from instrument.machine.settings import AudioSettings
+from instrument.messages import Heard, Notice
+from instrument.preset.parameter import Patching
+from instrument.sound.meters import Meters, Tape
+from instrument.sound.server import SoundDevice, backends, probe
+from instrument.sound.stream import Stream
+
+SILENT_SECONDS = 0.15  # without a block, after which the device has gone
+RETRY_SECONDS = 1.0
+CLOSING_SECONDS = 1.5
+GONE = "The sound has stopped. Reconnect the device or start JACK again, and it will return."
+
+
+class LiveSound:
+    """`send` may be called from `on_block`. The rest belongs to the main thread."""
+
+    def __init__(self, settings: AudioSettings, on_block: Callable[[], None]) -> None:
+        self._settings, self._on_block = settings, on_block
+        self._patchings: Sequence[Patching] = ()
+        self._cue, self._changes = Cue(0, 0), dict[tuple[str, str], Change]()
+        self._stream: Stream | None = None
+        self._news: list[Notice | Heard] = []
+        self._tapes: list[Tape] = []
+        self._fault, self._has_patch_fault = "", False
+        self._prober, self._next_search = ThreadPoolExecutor(1), 0.0
+        self._search: Future[list[SoundDevice]] | None = None
+        self.is_taping = False
+        self._open()
+
+    def send(self, action: Action) -> None:
+        if isinstance(action, Change):
+            self._changes[action.patch, action.parameter] = action
+        elif isinstance(action, Cue):
+            self._cue, self._changes = action, {}
+        elif not isinstance(action, Note | Panic):
+            return
+        if (stream := self._stream) and not stream.is_lost:
+            stream.send(action)
+
+    def load(self, patchings: Sequence[Patching]) -> None:
+        """Opening or closing the input restarts the device, behind a fade."""
+        self._patchings, stream = patchings, self._stream
+        if self._has_patch_fault:
+            self._has_patch_fault = False
+            self._news.append(Notice("patch", "The patches have been loaded again."))
+        if not stream or stream.is_lost:
+            return
+        if stream.has_input != self._needs_input:
+            self._open()
+        else:
+            self._load(stream)
+
+    def tend(self) -> list[Notice | Heard]:
+        if (stream := self._stream) and not stream.is_lost:
+            if stream.silent_seconds() > SILENT_SECONDS:
+                stream.is_lost = True
+                self._tell(GONE)
+            else:
+                self._tend_running(stream)
+        elif stream and stream.silent_seconds() < SILENT_SECONDS and stream.has_input == self._needs_input:
+            stream.is_lost = False  # it had only stalled, but the ends of notes may have been missed
+            stream.send(Panic(0))
+            self._resume(stream)
+        else:
+            self._look_for_device()
+        news, self._news = self._news, []
+        return news
+
+    def meters(self) -> Meters | None:
+        return self._stream.meters() if self._stream and not self._stream.is_lost else None
+
+    def tapes(self) -> list[Tape]:
+        tapes, self._tapes = [*self._tapes, *(self._stream.tapes() if self._stream else ())], []
+        return tapes
+
+    def close(self) -> None:
+        """A device that has frozen never answers, so it is given only so long."""
+        self._prober.shutdown(wait=False)
+        closing = threading.Thread(target=self._close_stream, daemon=True)
+        closing.start()
+        closing.join(CLOSING_SECONDS)
+
+    @property
+    def _needs_input(self) -> bool:
+        return any(patching.needs_input for patching in self._patchings)
+
+    def _tend_running(self, stream: Stream) -> None:
+        with suppress(PyoServerStateException):  # the device has gone this instant
+            stream.mixer.sweep()
+        while stream.mixer.faults:
+            self._has_patch_fault = True
+            self._news.append(Notice("patch", str(stream.mixer.faults.popleft()), is_fault=True))
+        patching = self._patchings[self._cue.number] if self._cue.number < len(self._patchings) else Patching({})
+        self._news += [Heard("pitch", pitch) for pitch in stream.pitches(patching)]
+
+    def _look_for_device(self) -> None:
+        if self._search and self._search.done():
+            devices, self._search = self._search.result(), None
+            self._next_search = time.perf_counter() + RETRY_SECONDS
+            if devices:
+                self._open(devices)
+        elif not self._search and time.perf_counter() > self._next_search:
+            self._search = self._prober.submit(lambda: [d for each in backends(self._settings) for d in probe(each)])
+
+    def _open(self, devices: Sequence[SoundDevice] | None = None) -> None:
+        """Where only the microphone is missing, the rest still sounds."""
+        self._close_stream()
+        self._search, fault = None, ""
+        for has_input in (True, False) if self._needs_input else (False,):
+            try:
+                stream = Stream(self._settings, self._on_block, lambda: self.is_taping, has_input, devices)
+            except FlexorError as error:
+                fault = str(error)
+            else:
+                # Once it has played through one backend, it never falls back on another's loudspeakers.
+                self._settings = self._settings.model_copy(update={"backend": stream.backend})
+                self._stream = stream
+                self._resume(stream, fault)
+                return
+        self._tell(fault)
+
+    def _resume(self, stream: Stream, fault: str = "") -> None:
+        self._load(stream)
+        stream.send(self._cue)
+        for key in list(self._changes):
+            if change := self._changes.get(key):
+                stream.send(change)
+        self._tell(fault)
+
+    def _load(self, stream: Stream) -> None:
+        try:
+            stream.mixer.load(self._patchings)
+        except (FlexorError, OSError) as error:
+            stream.mixer.faults.append(FlexorError(str(error)))
+        except PyoServerStateException:
+            pass  # the device has gone this instant, which `tend` will find
+
+    def _close_stream(self) -> None:
+        stream, self._stream = self._stream, None
+        if stream:
+            stream.close()
+            self._tapes += stream.tapes()
+
+    def _tell(self, fault: str) -> None:
+        if fault != self._fault:
+            self._fault = fault
+            self._news.append(Notice("sound", fault or "The sound is back.", is_fault=bool(fault)))

@@ -1,0 +1,103 @@
+"""The microphone, a rack for each cue and the master bus: all the sound, live or offline."""
+
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+from pyo import Input, Server, Sig
+
+from instrument.core.actions import Action, Change, Cue, Note, Panic
+from instrument.errors import FlexorError
+from instrument.machine.settings import AudioSettings
+from instrument.preset.parameter import Patching
+from instrument.sound.graph import Graph
+from instrument.sound.library import load_patch, patch_files
+from instrument.sound.master import Master, finite, gain_of
+from instrument.sound.patch import Patch
+from instrument.sound.rack import Rack
+
+
+class Mixer:
+    """`load` and `sweep` belong outside the audio callback, `tick` inside it, and `send` anywhere."""
+
+    def __init__(self, server: Server, settings: AudioSettings, *, has_input: bool) -> None:
+        self.faults: deque[FlexorError] = deque()
+        self._server, self._mic_graph = server, Graph(server)
+        self._waiting: deque[Action] = deque()
+        self._cues: list[Rack] = []
+        self._racks: dict[Rack, object] = {}  # with what each was built from; those replaced stay until they sleep
+        self._awake: list[Rack] = []
+        self._current: Rack | None = None
+        self._kinds: dict[Path, tuple[bytes, type[Patch]]] = {}
+        self._is_ticking = False
+        with self._mic_graph.collecting():
+            sides = [settings.inputs[0] - 1, settings.inputs[-1] - 1]
+            self._mic = finite(Input(sides, mul=gain_of(settings.input_gain_db))) if has_input else Sig([0, 0])
+        self.master = Master(server, settings.master_db, settings.outputs)
+
+    def load(self, patchings: Sequence[Patching]) -> None:
+        """The current rack plays on until the next `Cue`."""
+        spare, cues = list(self._cues), []
+        for patching in patchings:
+            files = patch_files(patching.folders)
+            recipe = patching, [files[use.patch].read_bytes() for use in patching.uses.values() if use.patch in files]
+            if rack := next((each for each in spare if self._racks[each] == recipe and each.is_whole), None):
+                spare.remove(rack)
+            else:
+                rack = Rack(self._server, patching, files, self._kind_in, self._mic, self.faults.append)
+                self._racks[rack] = recipe
+            cues.append(rack)
+        self.master.connect([rack.sound for rack in self._racks])
+        self._cues = cues
+
+    def sweep(self) -> None:
+        """Free one replaced rack that has rung out."""
+        if self._is_ticking:  # it may be about to wake one
+            return
+        if rack := next((each for each in self._racks if not each.is_awake and each not in self._cues), None):
+            del self._racks[rack]
+            self.master.connect([each.sound for each in self._racks])
+            rack.free()
+
+    def free(self) -> None:
+        """Once the server has stopped."""
+        while self._racks:
+            self._racks.popitem()[0].free()
+        self._kinds.clear()
+
+    def send(self, action: Action) -> None:
+        self._waiting.append(action)
+
+    def tick(self) -> None:
+        """Before each block."""
+        self._is_ticking = True
+        while self._waiting:
+            self._carry_out(self._waiting.popleft())
+        for rack in self._awake:
+            rack.tick()
+        self._awake = [rack for rack in self._awake if rack.is_awake]
+        self._is_ticking = False
+
+    def _carry_out(self, action: Action) -> None:
+        current, cues = self._current, self._cues
+        if isinstance(action, Change) and current:
+            current.change(action)
+        elif isinstance(action, Note) and current:
+            current.play(action)
+        elif isinstance(action, Panic):
+            for rack in self._awake:
+                rack.panic()
+        elif isinstance(action, Cue) and 0 <= action.number < len(cues):
+            rack = self._current = cues[action.number]
+            if current and current is not rack:
+                current.leave()
+            if not rack.is_awake:
+                self._awake.append(rack)
+            rack.enter()
+
+    def _kind_in(self, file: Path) -> type[Patch]:
+        """A file runs once until it changes, so racks can share what it caches."""
+        source = file.read_bytes()
+        if file not in self._kinds or self._kinds[file][0] != source:
+            self._kinds[file] = source, load_patch(file)
+        return self._kinds[file][1]
