@@ -111,11 +111,11 @@ class Guard:
             what, words = "rectified EMG", f"rate={rate:g}"
         else:
             return ""
-        raw = ", raw" * is_rectified
+        expected = f"{self._layout}{', raw,' * is_rectified}"
+        fix = "Use the sensor and mode of the lesson" if self._needed else "Check the sensor's mode"
         return (
-            f"The stream is refused: it has {what}, where {self._layout}{raw} should come. "
-            + ("Use the sensor and mode of the lesson, or teach a new profile" if self._needed else "Set the sensor so")
-            + f"{' with' if self._needed else ', or go on with'} the source osc:PORT,{words}."
+            f"The stream is refused: it has {what}, where {expected} should come. {fix}, and keep it near. "
+            f"To record and teach with it as it is over OSC, use osc:PORT,{words}."
         )
 
     def _is_steadily_off(self, clock: Tally) -> bool:

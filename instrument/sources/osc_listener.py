@@ -13,7 +13,7 @@ from pythonosc.osc_message import OscMessage, ParseError
 from instrument.address import Address
 from instrument.errors import FlexorError
 
-MOST_BYTES = 65536
+MOST_BYTES, MOST_MESSAGE_BYTES = 65536, 4096
 MOST_DEPTH = 8  # of bundles within bundles
 BUNDLE_HEADER_BYTES = 16
 DRAIN_SECONDS = 0.005  # so that a flood cannot hold the caller
@@ -30,13 +30,10 @@ GARBAGE = Message("(not OSC)", ())
 def parse_packet(packet: bytes, depth: int = 0) -> list[Message]:
     """Its messages in order, with `GARBAGE` for each part that cannot be read. Time tags are ignored."""
     if not OscBundle.dgram_is_bundle(packet):
-        try:
-            message = OscMessage(packet)
-        except (ParseError, ValueError, OverflowError):
-            return [GARBAGE]
-        return [Message(message.address, message.params) if message.address.startswith("/") else GARBAGE]
+        return [_parse_message(packet)]
     # python-osc's own bundles never return from a negative size, and nest without limit.
-    messages, start = [], BUNDLE_HEADER_BYTES
+    messages: list[Message] = []
+    start = BUNDLE_HEADER_BYTES
     while start < len(packet):
         end = start + 4 + int.from_bytes(packet[start : start + 4])
         if depth == MOST_DEPTH or not start + 4 < end <= len(packet):
@@ -44,6 +41,20 @@ def parse_packet(packet: bytes, depth: int = 0) -> list[Message]:
         messages += parse_packet(packet[start + 4 : end], depth + 1)
         start = end
     return messages
+
+
+def _parse_message(packet: bytes) -> Message:
+    if len(packet) > MOST_MESSAGE_BYTES or not OscMessage.dgram_is_message(packet):
+        return GARBAGE
+    try:
+        message = OscMessage(packet)
+    except (ParseError, ValueError, OverflowError):
+        return GARBAGE
+    arguments = message.params
+    # python-osc reads floats that were cut off as zeros, which would pass for samples.
+    texts = [message.address, "," * (1 + len(arguments)), *(each for each in arguments if isinstance(each, str))]
+    words = sum(len(text) // 4 + 1 for text in texts) + sum(type(each) in (int, float) for each in arguments)
+    return GARBAGE if arguments and len(packet) < 4 * words else Message(message.address, arguments)
 
 
 class OscListener:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from multiprocessing.connection import Connection
 
@@ -64,12 +64,12 @@ class Feeder:
         """Whether it opened. A source that opened and then failed works again only once readings come."""
         has_opened, failure = False, self._fault
         try:
-            reading: Generator[Sequence[Arrival], None, None] = self._source.read()
-            with closing(reading):
+            with closing(self._source.read()) as reading:
                 for arrivals in reading:
                     works = not had_opened or any(isinstance(each, Reading) for each in arrivals)
                     if works and failure and self._fault == failure:
-                        self._fault = failure = ""
+                        failure = ""
+                        self._clear_fault()
                     if not self._is_ready:
                         self._is_ready = self._to_front.put(Ready())
                     has_opened = True
@@ -95,6 +95,11 @@ class Feeder:
         layout, streams = self._expected = expect
         is_myo = self._source.layout is None and layout == Layout()
         self._guard = Guard(layout, streams, time.perf_counter(), is_myo=is_myo)
+
+    def _clear_fault(self) -> None:
+        """The guard begins afresh, since the silence so far has been explained."""
+        self._fault = ""
+        self._expect(self._expected)
 
     def _pass_on(self, arrivals: Sequence[Arrival]) -> None:
         now = time.perf_counter()
@@ -124,9 +129,10 @@ class Feeder:
 
     def _relay(self, notice: Notice) -> None:
         if notice.topic == TOPIC:
-            self._fault = notice.text if notice.is_fault else ""
             if notice.is_fault:
+                self._fault = notice.text
                 return
+            self._clear_fault()
             self._told = ""
         self._to_front.put(notice)
 
