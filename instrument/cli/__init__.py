@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from instrument.cli import demo, play, record, render
+from instrument.cli import demo, devices, doctor, play, record, render, settings
 from instrument.errors import FlexorError
 
 app = typer.Typer(
@@ -16,8 +16,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, play.play, record.record, render.render):
-    app.command()(command)
+for command in (demo.demo, play.play, record.record, render.render, devices.devices, doctor.doctor, settings.settings):
+    # A value such as -6 is no option.
+    app.command(context_settings={"ignore_unknown_options": command is settings.settings})(command)
 
 
 def main() -> None:
@@ -25,8 +26,16 @@ def main() -> None:
     for library in ("OPENBLAS", "OMP", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed and notes released
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup is respected
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(1)
     except FlexorError as error:
         sys.exit(f"flexor: {error}")
     except OSError as error:

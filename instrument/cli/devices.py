@@ -1,0 +1,12 @@
+"""`flexor devices`."""
+
+
+def devices() -> None:
+    """List the bands in range, the sound devices and the MIDI ports."""
+    from instrument.cli.common import progress
+    from instrument.stage.doctor import list_devices
+
+    with progress("Looking"):
+        found = list_devices()
+    for title, is_well, lines in found:
+        print(title, *(f"  {'' if is_well else 'None. '}{line}" for line in lines), sep="\n")

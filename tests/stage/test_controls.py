@@ -1,0 +1,181 @@
+"""The controls process, with real JACK MIDI ports and sockets."""
+
+import socket
+import subprocess
+import time
+from collections import deque
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pythonosc.udp_client import SimpleUDPClient
+
+from instrument.core.actions import Control, Note, Panic
+from instrument.machine.store import checked_settings
+from instrument.messages import Command, Heard, Ready
+from instrument.stage.binding import pressed_controls
+from instrument.stage.link import PROCESSES, Child
+from tests.jack import dummy_jack
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return result
+
+
+def receive(connection):
+    assert connection.poll(30)
+    return connection.recv()
+
+
+@pytest.fixture
+def server(need, monkeypatch):
+    need("jackd")
+    if Path("/dev/snd/seq").exists():
+        pytest.skip("Flexor prefers the ALSA sequencer")
+    with dummy_jack(period=1024) as server:
+        monkeypatch.setenv("JACK_DEFAULT_SERVER", server.name)
+        yield server
+
+
+class Piano:
+    """A JACK client with MIDI both ways, that can hear sound too."""
+
+    def __init__(self, server):
+        import jack
+
+        self.client = client = jack.Client("Piano", servername=server.name, no_start_server=True)
+        self.keys, self.synth = client.midi_outports.register("keys"), client.midi_inports.register("synth")
+        self.ear, self.close = client.inports.register("ear"), client.close
+        self.to_play, self.heard, self.sound, self.is_thru = deque(), [], [], False
+        client.set_process_callback(self._process)
+        client.activate()
+
+    def _process(self, _):
+        self.keys.clear_buffer()
+        new = [tuple(bytes(message)) for _, message in self.synth.incoming_midi_events()]
+        for message in [*new * self.is_thru, *(self.to_play.popleft() for _ in range(len(self.to_play)))]:
+            self.keys.write_midi_event(0, message)
+        self.heard += new
+        self.sound.append(self.ear.get_array().copy())
+
+    def settle(self):
+        """A new connection counts from a later block."""
+        blocks = len(self.sound)
+        until(lambda: len(self.sound) > blocks + 3)
+
+
+@contextmanager
+def controls(**tables):
+    engine, far_end = PROCESSES.Pipe()
+    child = Child("controls", "instrument.stage.controls:run_controls", far_end, checked_settings(tables))
+    far_end.close()
+    try:
+        yield child, engine, list(iter(lambda: receive(child.connection), Ready()))
+    finally:
+        engine.close()
+        child.stop(5)
+
+
+def test_panic_and_the_engines_end_leave_no_note(server):
+    with closing(Piano(server)) as piano, controls() as (child, engine, notices):
+        assert not notices
+        piano.synth.connect("Flexor:Flexor")
+        piano.settle()
+        child.connection.close()
+        for action in [Note(0, "midi", 60, 1), Panic(0), Note(0, "midi", 62, 1), Control(0, 64, 1)]:
+            engine.send(action)
+        engine.close()
+        child.process.join(30)
+        assert child.process.exitcode == 0
+        until(lambda: len(piano.heard) >= 9)
+        panic = [(0x80, 60, 64), (0xB0, 64, 0), (0xB0, 120, 0), (0xB0, 123, 0)]
+        assert piano.heard == [(0x90, 60, 127), *panic, (0x90, 62, 127), (0xB0, 64, 127), (0x80, 62, 64), (0xB0, 64, 0)]
+
+
+def test_a_keyboard_that_comes_and_goes(server):
+    with controls(midi={"input": "PIANO"}, bindings={"cc 67": "arm"}) as (child, engine, [absent]):
+        assert absent.is_fault and "no MIDI input 'piano'" in absent.text
+        for _ in range(2):
+            with closing(Piano(server)) as piano:
+                assert not receive(child.connection).is_fault
+                piano.settle()
+                piano.to_play += [(0x90, 60, 127), (0xB0, 64, 127), (0xB0, 67, 127)]
+                expected = [Heard("note", 60, 1), Heard("controller", 64, 1), Command("arm")]
+                assert [receive(engine) for _ in expected] == expected
+            assert [receive(engine), receive(engine)] == [Heard("note", 60, 0), Heard("controller", 64, 0)]
+            assert "has gone" in receive(child.connection).text
+
+
+def test_midi_thru_is_not_heard(server):
+    with closing(Piano(server)) as piano, controls(midi={"input": "piano", "output": "piano"}) as (_, engine, _):
+        piano.is_thru = True
+        piano.settle()
+        engine.send(Note(0, "midi", 60, 1))
+        until(lambda: piano.heard)
+        piano.to_play.append((0x90, 60, 50))
+        assert receive(engine) == Heard("note", 60, 50 / 127)
+
+
+def test_it_outlives_jack_and_returns_under_the_same_name(server):
+    with controls(midi={"input": "virtual"}) as (child, engine, _):
+        server.process.kill()
+        server.process.wait()
+        assert "JACK has stopped" in receive(child.connection).text
+        words = ["jackd", "-n", server.name, "-d", "dummy"]
+        with subprocess.Popen(words, env=server.environment, stdout=subprocess.DEVNULL) as again:
+            try:
+                until(lambda: not receive(child.connection).is_fault)
+                ports = subprocess.run(["jack_lsp"], capture_output=True, text=True).stdout.splitlines()
+                assert {"Flexor:Flexor", "Flexor In:Flexor"} <= set(ports)
+                engine.close()
+                child.stop(5)
+            finally:
+                again.terminate()
+
+
+def test_fluidsynth_sounds_the_right_pitches(server, need):
+    need("fluidsynth")
+    if not (font := Path("/usr/share/sounds/sf2/TimGM6mb.sf2")).exists():
+        pytest.skip("needs a General MIDI sound font")
+    words = ["fluidsynth", "-a", "jack", "-m", "jack", "-r", "48000", "-R", "0", "-C", "0", font]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL), closing(Piano(server)) as piano:
+        piano.ear.connect(until(lambda: piano.client.get_ports("fluidsynth", is_audio=True))[0])
+        until(lambda: piano.client.get_ports("fluidsynth", is_midi=True))
+        with controls(midi={"output": "fluid"}) as (_, engine, notices):
+            assert not notices
+            for pitch, hertz in {60: 261.63, 69: 440.0, 76: 659.26}.items():
+                piano.settle()
+                piano.sound.clear()
+                engine.send(Note(0, "midi", pitch, 1))
+                until(lambda: sum(np.abs(block).max() > 0.002 for block in list(piano.sound)) > 12)
+                spectrum = np.abs(np.fft.rfft(np.concatenate(piano.sound[-48:]), 48000))
+                assert np.argmax(spectrum > spectrum.max() / 2) == pytest.approx(hertz, rel=0.015)
+                engine.send(Panic(0))
+                until(lambda: np.abs(piano.sound[-1]).max() < 1e-4)
+
+
+def test_binding_hears_a_pedal_go_down(server):
+    with closing(Piano(server)) as piano, pressed_controls("piano") as pressed:
+        piano.settle()
+        piano.to_play += [(0xB0, 0, 121), (0xB0, 64, 0), (0xB0, 66, 127)]
+        assert until(pressed) == ["cc 66"]
+
+
+def test_an_osc_port_in_use_is_told_and_taken_once_free():
+    with socket.socket(type=socket.SOCK_DGRAM) as holder:
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        with controls(midi={"output": "none"}, osc={"input": port}) as (child, engine, [in_use]):
+            assert in_use.is_fault and "in use" in in_use.text
+            holder.close()
+            assert not receive(child.connection).is_fault
+            sender = SimpleUDPClient("127.0.0.1", port)
+            sender.send_message("/flexor/armm", [])
+            sender.send_message("/flexor/cue", 3)
+            assert receive(engine) == Command("cue", "3")
+            assert "/flexor/armm" in receive(child.connection).text
