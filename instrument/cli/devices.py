@@ -8,5 +8,5 @@ def devices() -> None:
 
     with progress("Looking"):
         found = list_devices()
-    for title, is_well, lines in found:
-        print(title, *(f"  {'' if is_well else 'None. '}{line}" for line in lines), sep="\n")
+    for title, _, lines in found:
+        print(title, *(f"  {line}" for line in lines), sep="\n")

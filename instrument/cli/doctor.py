@@ -5,23 +5,24 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from instrument.cli.common import AudioChoice, machine_settings, progress
+
 
 def doctor(
     source: Annotated[
         str | None, Option(metavar="KIND", help="Try this source, such as osc:7777, and no band.")
     ] = None,
     takes: Annotated[Path | None, Option(metavar="DIR", help="Where takes are recorded.")] = None,
+    audio: AudioChoice = None,
 ) -> None:
     """Try the band, sound, MIDI, OSC and disk, and say how to fix what fails. It plays a quiet tone.
 
     The exit status is 0 if there is something to play with, and something to play through.
     """
-    from instrument.cli.common import progress
-    from instrument.machine.store import read_settings
     from instrument.stage.doctor import examine, obstacles
 
     with progress("Trying each"):
-        findings = examine(read_settings(), source, takes)
+        findings = examine(machine_settings(audio=audio), source, takes)
     for title, is_well, lines in findings:
         print(f"{'ok  ' if is_well else 'FAIL'}  {title}: {'; '.join(lines)}")
     if missing := obstacles(findings):

@@ -85,7 +85,8 @@ class MidiPorts:
     def _open_what_is_missing(self) -> None:
         for direction in (each for each in self._wanted if each not in self._ports):
             try:
-                self._system = self._system or MidiSystem()
+                if not self._system:
+                    self._system, self._faults = MidiSystem(), {}
                 self._ports[direction] = port = self._system.open(direction, self._wanted[direction])
             except FlexorError as error:
                 self._faults.setdefault(direction, str(error))

@@ -42,8 +42,8 @@ def sound_names() -> list[str]:
     from instrument.sound.devices import sound_devices
 
     if not (found := sound_devices()):
-        raise FlexorError("Connect a sound device, or start JACK.")
-    return [str(device) for device in found]
+        raise FlexorError("There is no sound device. Connect one, or start JACK.")
+    return [f"{each.name} ({each.backend}): {each.inputs} in, {each.outputs} out" for each in found]
 
 
 def tone(audio: AudioSettings) -> list[str]:
@@ -67,7 +67,7 @@ def midi_names(direction: Literal["input", "output"]) -> list[str]:
     from instrument.outputs.midi_system import MidiSystem
 
     with closing(MidiSystem()) as system:
-        return system.names(direction) or [f"None. Connect one, or set midi.{direction} to virtual."]
+        return system.names(direction) or [f"There is no port. Connect one, or set midi.{direction} to virtual."]
 
 
 def midi_port(direction: Literal["input", "output"], wanted: str) -> list[str]:
