@@ -15,6 +15,7 @@ LEAK = 0.35  # Flexor's own note is fainter than this, beside the player's last
 FAINTEST = 0.08  # and so is anything else that is no note of the player's
 LEAK_SECONDS = 0.4
 MEMORY_HALF_LIFE_SECONDS = 5.0
+PURE_PARTIALS = 6.5
 FINENESS = 2  # lags to a frame
 
 
@@ -84,8 +85,13 @@ class Ear:
         if not len(lags) or likeness.min() > 0 or (best := likeness[lags].max()) < CLARITY:
             return None
         lag = lags[np.argmax(likeness[lags] > 0.88 * best)]
+        # A string's upper partials are sharp, so the first few settle the exact lag.
+        likeness = self._correlation(spectrum[: round(PURE_PARTIALS * FINENESS * self._size / lag)]) / self._taper
+        lowest = round(0.94 * lag)
+        lag = lowest + np.argmax(likeness[lowest : min(round(1.06 * lag) + 1, len(likeness) - 1)])
         left, top, right = likeness[lag - 1 : lag + 2]
-        return float(FINENESS * self._rate / (lag + (left - right) / (2 * (left - 2 * top + right))))
+        shift = (left - right) / (2 * (left - 2 * top + right)) if left < top > right else 0
+        return float(FINENESS * self._rate / (lag + shift))
 
     def _correlation(self, spectrum: np.ndarray) -> np.ndarray:
         """A power below 2 keeps one strong partial from drowning the rest."""

@@ -1,0 +1,146 @@
+"""Each scene plays in a process of its own, under JACK's dummy driver."""
+
+import os
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from instrument.core.actions import Change, Cue, Note
+from instrument.machine.settings import AudioSettings
+from instrument.messages import Heard, Notice
+from instrument.preset.parameter import Patching
+from instrument.sound.devices import input_peak, play_test_tone, sound_devices
+from instrument.sound.live import LiveSound
+from tests.jack import dummy_jack
+from tests.sound.listening import PIANO, click_decibels, decibels, strongest, use
+
+JACK = AudioSettings(backend="jack")
+DRONE = Patching({"sine": use("sine", level=1, frequency=300)})
+
+
+def news_from(sound):
+    while not (news := sound.tend()):
+        time.sleep(1 / 30)
+    return news
+
+
+def taped(sound, seconds):
+    sound.is_taping, tapes = True, []
+    while sum(len(tape.output) for tape in tapes) < seconds * 48000:
+        time.sleep(1 / 30)
+        sound.tend()
+        tapes += sound.tapes()
+    return np.concatenate([tape.output for tape in tapes])
+
+
+def jackd_is_late_then_killed(name):
+    with closing(LiveSound(JACK, lambda: None)) as sound:
+        sound.load([Patching(PIANO), DRONE])
+        sound.send(Cue(0, 1))
+        sound.send(Change(0, "sine", "frequency", 500))
+        [fault] = sound.tend()
+        assert fault.is_fault
+        assert "Start one" in fault.text
+        for period in (1024, 512, 1024):
+            with dummy_jack(period=period, name=name) as server:
+                assert news_from(sound) == [Notice("sound", "The sound is back.")]
+                assert strongest(taped(sound, 0.5)[-9600:, 0], 20, 2000) == pytest.approx(500, abs=1)
+                server.process.kill() if period == 512 else server.process.terminate()
+                assert news_from(sound)[0].is_fault
+                assert sound.meters() is None
+                sound.tapes()
+
+
+def loading_makes_no_click(name):
+    with dummy_jack(name=name), closing(LiveSound(JACK, lambda: None)) as sound:
+        sound.load([DRONE])
+        sound.send(Cue(0, 0))
+        heard = [taped(sound, 0.2)]
+        for patchings in ([DRONE, Patching(PIANO | {"grains": use("granular", "piano")})], [DRONE]) * 2:
+            sound.load(patchings)
+            sound.send(Cue(0, 0))
+            heard.append(taped(sound, 0.2))
+        assert click_decibels(np.concatenate(heard), after=0.1) < -70
+        assert decibels(heard[-1]) == pytest.approx(-14, abs=0.1)
+        assert 0 < sound.meters().load < 1
+
+
+def a_note_sounds_in_the_block_that_plays_it(name):
+    waiting = []
+
+    def on_block():
+        if waiting:
+            sound.send(waiting.pop())
+            sound.is_taping = True
+
+    with dummy_jack(name=name), closing(sound := LiveSound(JACK, on_block)):
+        sound.load([Patching(PIANO)])
+        sound.send(Cue(0, 0))
+        waiting.append(Note(0, "piano", 60, 1))
+        while not (tapes := sound.tapes()):
+            time.sleep(0.01)
+        assert decibels(tapes[0].output[:256]) > -40
+
+
+def the_microphone_opens_when_needed(name):
+    import jack
+
+    settings = AudioSettings(backend="jack", inputs=(2,), input_gain_db=6, outputs=(2,))
+    with dummy_jack(period=1024, name=name), closing(jack.Client("pianist")) as pianist:
+        port = pianist.outports.register("out")
+
+        @pianist.set_process_callback
+        def play(frames):
+            port.get_array()[:] = 0.1 * np.sin(2 * np.pi * 415 * (pianist.last_frame_time + np.arange(frames)) / 48000)
+
+        pianist.activate()
+        with closing(LiveSound(settings, lambda: None)) as sound:
+            sound.load([DRONE])
+            assert not pianist.get_ports("flexor", is_input=True)
+            sound.load([Patching({}, tuning_hz=415, follows_pitch=True)])
+            sound.is_taping = True
+            pianist.connect(port, pianist.get_ports("flexor", is_input=True)[1])
+            assert news_from(sound) == [Heard("pitch", 69)]
+            [tape] = sound.tapes()
+            assert np.abs(tape.input).max() == pytest.approx(0.2, abs=0.01)
+            assert decibels(tape.output) < -100
+
+
+def devices_are_listed_and_tried(name):
+    with dummy_jack(name=name):
+        assert sound_devices()[0][:4] == ("JACK", "jack", 2, 2)
+        play_test_tone(JACK, 0.1)
+        assert input_peak(JACK, 0.1) == 0
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        jackd_is_late_then_killed,
+        loading_makes_no_click,
+        a_note_sounds_in_the_block_that_plays_it,
+        the_microphone_opens_when_needed,
+        devices_are_listed_and_tried,
+    ],
+)
+def test_under_jack(need, scene):
+    need("jackd")
+    name = f"flexor-{uuid.uuid4().hex[:8]}"
+    command = [sys.executable, "-X", "faulthandler", "-m", "tests.sound.test_live", scene.__name__, name]
+    done = subprocess.run(command, env=os.environ | {"JACK_DEFAULT_SERVER": name}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+if __name__ == "__main__":
+    import _thread
+    import threading
+
+    watchdog = threading.Timer(float(os.environ.get("T", 60)), _thread.interrupt_main)  # so that jackd is ended too
+    watchdog.daemon = True
+    watchdog.start()
+    globals()[sys.argv[1]](sys.argv[2])
