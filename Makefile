@@ -22,6 +22,9 @@ bench:
 	$(RUN) python -m benchmarks.step
 	$(RUN) python -m benchmarks.render
 	$(RUN) python -m benchmarks.start
+	$(RUN) python -m benchmarks.latency
+	$(RUN) python -m benchmarks.faults
+	$(RUN) python -m benchmarks.endurance
 
 media:
 	$(RUN) python -m media.make

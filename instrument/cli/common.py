@@ -37,7 +37,7 @@ SourceWords = Annotated[
 ]
 PatchFolders = Annotated[
     list[Path] | None,
-    Option("--patches", metavar="DIR", help="A folder of your own patches. They are programs: trust them."),
+    Option("--patches", metavar="DIR", help="A folder of more patches, which run as programs."),
 ]
 AudioChoice = Annotated[Audio | None, Option(case_sensitive=False, help="auto tries JACK, then PortAudio.")]
 

@@ -44,10 +44,9 @@ def perform(stage: Stage, *, seconds: float = inf, needs_recording: bool = False
                     return
             for news in stage.poll(0.01):
                 match news:
-                    case Ready() if not has_begun:
-                        has_begun = True
-                        print(f"ready: {_state(stage, stage.status)}", flush=True)
-                        before = stage.status
+                    case Ready():
+                        print(f"ready{' again' * has_begun}: {_state(stage, stage.status)}", flush=True)
+                        before, has_begun = stage.status, True
                     case Notice("sound", text, True) if not has_begun:
                         raise NoSoundDevice(text)
                     case Notice("recording", _, True) if needs_recording:

@@ -18,6 +18,7 @@ from instrument.outputs.midi_keyboard import ALL_NOTES_OFF, ALL_SOUND_OFF, PEDAL
 from instrument.outputs.midi_system import VIRTUAL, Direction, MidiSystem, close_port
 
 RETRY_SECONDS = 0.5
+LINGER_SECONDS = 0.12  # a port that closes at once can take its last note-offs with it
 
 
 class MidiPorts:
@@ -55,6 +56,7 @@ class MidiPorts:
 
     def close(self) -> None:
         self._release()
+        time.sleep(LINGER_SECONDS if "output" in self._ports else 0)
         self._close_all()
 
     def _send(self, message: mido.Message) -> None:

@@ -9,6 +9,7 @@ LEAST_READINGS = 10  # in a slot, at the expected rate
 SLOTS = 16
 HEAP_SECONDS = 0.5  # how much of a stream may come at once
 HEADROOM = 1.25
+FLOOD = 8  # times the rate; none of such a stream is played
 
 
 @dataclass
@@ -39,7 +40,8 @@ class Tally:
 
     def has_room(self, now: float) -> bool:
         """For one more reading: a flood or a stale heap is cut short before there is time to judge it."""
-        if self._clear_at - now > HEAP_SECONDS:
+        came = max(self.slot.came, self.slots[-1].came if self.slots else 0)
+        if self._clear_at - now > HEAP_SECONDS or came > FLOOD * self._rate * self.slot_seconds:
             return False
         self._clear_at = max(self._clear_at, now) + 1 / (HEADROOM * self._rate)
         return True

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 CHORE_SECONDS = 1 / 30
 SILENT_CALLBACK_SECONDS = 0.05
 STALL_SECONDS = 0.15  # a Myo's packets come up to 50 ms apart
+STALE_SECONDS = 0.5
 MOST_MESSAGES = 50  # in one block, so that a backlog cannot make it late
 
 
@@ -113,6 +114,8 @@ class Engine:
             self._inputs.remove(connection)
             return
         match message:
+            case Readings(_, arrived) if time.perf_counter() - arrived > STALE_SECONDS:
+                pass  # old notes must not come in a heap; to the core this is a stall
             case Readings():
                 self._feed(message)
             case Ended():

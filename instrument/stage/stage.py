@@ -56,8 +56,8 @@ class Stage:
 
     def close(self) -> None:
         self._stop_learning()
-        for message in self._crew.stop():
-            self._hear(self._crew.recorder, message)
+        for message in self.crew.stop():
+            self._hear(self.crew.recorder, message)
 
     def take_last_words(self) -> list[Notice]:
         """Once it is closed: where the last take went, or why there is none."""
@@ -82,7 +82,7 @@ class Stage:
                 program.check_take(self.source.take)
             program.check_layout(layout, "The source")
         self.programs, self.profile, self.layout, self._is_loaded = programs, profile or self.profile, layout, True
-        self._crew.engine.send(Load(programs, layout, cue, listens))
+        self.crew.engine.send(Load(programs, layout, cue, listens))
         self._is_expected = False
 
     def learn(self, presets: Sequence[Preset], profile: Path) -> None:
@@ -95,10 +95,10 @@ class Stage:
         if command.name == "sync":
             self._begin_sync()
         else:
-            self._crew.engine.send(command)
+            self.crew.engine.send(command)
 
     def ask_source(self, request: object) -> None:
-        self._crew.source.send(request)
+        self.crew.source.send(request)
 
     def set_sync(self, sync: Sync) -> None:
         self.sync = sync
@@ -114,7 +114,7 @@ class Stage:
 
     def poll(self, patience_seconds: float = 0) -> list[object]:
         """What has happened, after waiting that long at most for something to."""
-        children = [*self._crew.children, *([self._fitter] if self._fitter else [])]
+        children = [*self.crew.children, *([self._fitter] if self._fitter else [])]
         ready = wait([child.connection for child in children], patience_seconds)
         for child in (child for child in children if child.connection in ready):
             try:
@@ -128,7 +128,7 @@ class Stage:
         return news
 
     def _start(self) -> None:
-        self._crew = Crew(self.source, self.settings, self.takes)
+        self.crew = Crew(self.source, self.settings, self.takes)
         self._starting = {"engine", "source", "controls"}
         self._is_loaded = self._is_expected = False
         self._last_status = time.monotonic()
@@ -146,7 +146,7 @@ class Stage:
                 self.news += [message] * self.is_ready
             case Link():
                 if message.device and message.device.name != (self.link.device and self.link.device.name):
-                    self._crew.recorder.send(message.device.name)
+                    self.crew.recorder.send(message.device.name)
                 self.link = message
             case Finish() if self.status.is_recording:  # the recorder has given up
                 self.obey(Command("record"))
@@ -223,14 +223,18 @@ class Stage:
         if len(self._restarts) == MOST_RESTARTS and now - self._restarts[0] < RESTART_SECONDS:
             raise FlexorError(f"{who} keeps stopping. {why}")
         self._restarts.append(now)
-        self._crew.engine.process.kill()
-        for message in self._crew.stop():
-            self._hear(self._crew.recorder, message)
+        self.crew.engine.process.kill()
+        for message in self.crew.stop():
+            self._hear(self.crew.recorder, message)
         self.faults.clear()
         self.news.append(Notice("crew", f"{who} stopped, and Flexor has restarted it. {why}", is_fault=True))
         self._start()
         if was_loaded:
             self.load(self.programs, cue=status.cue)
-            again = [*(Command("mute", name) for name in status.muted), *[Command("arm")] * status.armed]
+            again = [
+                Command("panic"),
+                *(Command("mute", name) for name in status.muted),
+                *[Command("arm")] * status.armed,
+            ]
             for command in again + [Command("record")] * status.is_recording:
                 self.obey(command)

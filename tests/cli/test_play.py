@@ -25,7 +25,7 @@ def playing(request, need, concert, profile):
         with socket.socket(type=socket.SOCK_DGRAM) as listener:
             listener.bind(("127.0.0.1", 0))
             listener.settimeout(60)
-            words = ["--source", source, "--audio", request.param, "--osc-out", listener.getsockname()[1]]
+            words = ["--source", source, "--audio", request.param, "--armed", "--osc-out", listener.getsockname()[1]]
             words = command("play", "concert", "--profile", profile.folder, *words)
             with subprocess.Popen(words, env=environment, stdout=subprocess.PIPE, text=True) as process:
                 try:
@@ -56,7 +56,7 @@ def test_a_replay_decides_as_a_render_does(playing, profile, phrase, tmp_path):
 
 def test_a_replay_of_emg_alone_plays_fingers_and_refuses_a_lift(concert, profile, phrase, tmp_path):
     take = shutil.copy(phrase.with_name("emg-1.csv"), tmp_path)
-    words = ["--profile", profile.folder, "--source", f"replay:{take}", "--audio", "none"]
+    words = ["--profile", profile.folder, "--source", f"replay:{take}", "--audio", "none", "--armed"]
     refused = flexor("play", "lift", *words)
     assert refused.returncode == 1 and "reads orientation" in refused.stderr
 

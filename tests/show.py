@@ -1,0 +1,174 @@
+"""A running `flexor play`, with a simulated band in front of it and listeners behind it."""
+
+import os
+import socket
+import subprocess
+import threading
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+
+import numpy as np
+import psutil
+from pythonosc.osc_message import OscMessage
+from pythonosc.udp_client import SimpleUDPClient
+
+from instrument.simulator.moves import LEAD_SECONDS, Move
+from instrument.simulator.player import Performance, Player
+from tests.command import command
+
+ADDRESSES = {"emg": "/myo/emg", "accelerometer": "/myo/accel", "gyro": "/myo/gyro", "orientation": "/myo/orientation"}
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still waiting for line {condition.__code__.co_firstlineno}"
+        time.sleep(0.002)
+    return result
+
+
+def free_port():
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def in_background(work, *arguments):
+    threading.Thread(target=work, args=arguments, daemon=True).start()
+
+
+def as_myo_osc(stream, values):
+    numbers = [int(value) for value in values] if stream == "emg" else [float(value) for value in values]
+    return ADDRESSES[stream], ["00:00:00:00:00:00", *numbers, *[0.0] * 3 * (stream == "orientation")]
+
+
+class Arm:
+    """A simulated player who moves when told to."""
+
+    def __init__(self, player=None):
+        self.performance = Performance(player or Player(noise=9))
+
+    def move(self, label, length=0.08, **manner):
+        self.performance.add(Move(self.performance.seconds + 1.5 * LEAD_SECONDS, label, length, **manner))
+
+
+class OscBand(Arm):
+    """Sends as myo-osc does, in bursts with gaps of up to 50 ms. `spoil` may change or drop each burst."""
+
+    def __init__(self, port, player=None):
+        super().__init__(player)
+        self.client, self.spoil, self.is_on = SimpleUDPClient("127.0.0.1", port), None, True
+        self.last_sent = 0.0
+        in_background(self._stream)
+
+    def _stream(self):
+        due, gaps = time.perf_counter(), np.random.default_rng(0)
+        while self.is_on:
+            due += (gap := gaps.choice([0.01, 0.02, 0.05], p=[0.6, 0.35, 0.05]))
+            burst = [as_myo_osc(stream, values) for _, stream, values in self.performance.pull(gap).samples()]
+            time.sleep(max(0, due - time.perf_counter()))
+            for address, arguments in islice(self.spoil(burst) if self.spoil else burst, 5000):
+                with suppress(OSError):
+                    self.client.send_message(address, arguments)
+                    self.last_sent = time.perf_counter()
+
+
+class Show:
+    def __init__(self, words, environment=None):
+        self.said, self.complained, self.events, self.port = [], [], [], free_port()
+        self._ear = socket.socket(type=socket.SOCK_DGRAM)
+        self._ear.bind(("127.0.0.1", 0))
+        words = [str(word).replace("PORT", str(self.port)) for word in words]
+        if words[0] == "play":
+            words += ["--headless", "--osc-out", self._ear.getsockname()[1]]
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        environment = environment or os.environ | {"JACK_DEFAULT_SERVER": "absent"}
+        self.process = subprocess.Popen(command(*words), env=environment, text=True, start_new_session=True, **pipes)
+        self._crew = set()
+        in_background(self.said.extend, self.process.stdout)
+        in_background(self.complained.extend, self.process.stderr)
+        in_background(self._listen)
+
+    def _listen(self):
+        with suppress(OSError):
+            while packet := self._ear.recv(1024):
+                message = OscMessage(packet)
+                self.events.append((message.address.removeprefix("/flexor/"), *message.params, time.perf_counter()))
+
+    def ready(self):
+        until(lambda: self.has_said("ready") or self.process.poll() is not None)
+        assert self.process.poll() is None, self.complained
+        self.crew()
+        return self
+
+    def has_said(self, words, since=0):
+        return any(words in line for line in self.said[since:])
+
+    def has_complained(self, words=""):
+        """Of something other than there being no MIDI, unless that is asked for."""
+        return any(words in line and (words or "MIDI" not in line) for line in self.complained)
+
+    def order(self, name, *arguments):
+        SimpleUDPClient("127.0.0.1", self.port).send_message(f"/flexor/{name}", list(arguments))
+
+    def labels(self, gesture="fingers"):
+        return [label for name, label, *_ in self.events if name == gesture]
+
+    def hold_a_note(self, arm):
+        """Tries until one sounds, since the stream may still be on its way back."""
+        for _ in range(20):
+            before = len(self.labels())
+            arm.move("index", length=30)
+            with suppress(AssertionError):
+                until(lambda before=before: "index" in self.labels()[before:][-1:], 2)
+                return
+        raise AssertionError(f"no note sounded: {self.complained}")
+
+    @property
+    def is_silent(self):
+        return self.labels()[-1:] in ([], ["rest"])
+
+    def crew(self):
+        """Every process that it has been seen to start."""
+        with suppress(psutil.Error):
+            self._crew.update(psutil.Process(self.process.pid).children(recursive=True))
+        return sorted(self._crew, key=lambda process: process.pid)
+
+    def child(self, name):
+        """They start in a fixed order, after the tracker that multiprocessing adds."""
+        alive = [each for each in self.crew() if is_alive(each) and "resource_tracker" not in " ".join(each.cmdline())]
+        return alive[("engine", "source", "controls", "recorder").index(name)]
+
+    def has_left_nothing(self):
+        return self.process.poll() is not None and not any(map(is_alive, self._crew))
+
+    def close(self):
+        self.crew()
+        self.process.terminate()
+        try:
+            until(self.has_left_nothing, 20)
+        finally:
+            for process in filter(is_alive, self._crew):
+                process.kill()
+            self.process.kill()
+            self._ear.close()
+        assert not self.has_complained("Traceback"), "".join(self.complained)
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+@contextmanager
+def playing(*words, environment=None, player=None):
+    """Yields the show and its band. PORT in the words stands for the band's port."""
+    with ExitStack() as stack:
+        show = Show(words, environment)
+        stack.callback(show.close)
+        band = OscBand(show.port, player)
+        stack.callback(setattr, band, "is_on", False)
+        yield show, band

@@ -1,0 +1,221 @@
+"""In each fault, notes are released, the sound stays bounded, the player is told, and play resumes unaided.
+
+These tests use real processes and ports. How soon notes are released is timed in benchmarks/faults.py.
+"""
+
+import os
+import shutil
+import signal
+import socket
+import sys
+from contextlib import ExitStack, contextmanager
+from math import inf, nan
+
+import pytest
+
+from instrument.cli.common import open_preset
+from instrument.machine.settings import Settings
+from instrument.messages import Command, Notice
+from instrument.simulator.moves import Move
+from instrument.sources import find_source
+from instrument.stage.fitter import Learned
+from instrument.stage.stage import Stage
+from tests.ears import listening
+from tests.fake_dongle import FakeDongle
+from tests.jack import dummy_jack
+from tests.show import OscBand, Show, free_port, playing, until
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and pseudo-terminals")
+
+
+def words(profile, *more, preset="concert", source="osc:PORT"):
+    return ["play", preset, "--profile", profile.folder, "--source", source, "--armed", *more]
+
+
+@pytest.fixture(scope="module")
+def jack(need, concert):
+    need("jackd", "jack_wait")
+    with dummy_jack(period=1024) as server:
+        yield server
+
+
+@pytest.fixture
+def on_stage(jack, profile):
+    @contextmanager
+    def start(*more, **choices):
+        with (
+            listening(jack) as ears,
+            playing(*words(profile, *more, **choices), environment=jack.environment) as (show, band),
+        ):
+            show.ready()
+            until(ears.connect)
+            yield show, band, ears
+            assert all(peak < 1 for peak in ears.peaks)
+
+    return start
+
+
+def sound_a_note(show, arm, ears):
+    show.hold_a_note(arm)
+    until(lambda: ears.held and ears.level > 0.003)
+
+
+def wait_for_release(show, ears):
+    until(lambda: show.is_silent and not ears.held)
+
+
+def emg_as(*values):
+    return lambda burst: [(address, [said[0], *values] if "emg" in address else said) for address, said in burst]
+
+
+SPOILT = {
+    "a stall": (lambda _: [], "stalled"),
+    "NaN": (emg_as(*[nan] * 7, inf), "flexor: "),
+    "absurd values": (emg_as(*[1e30] * 8), "flexor: "),
+    "short packets": (emg_as(1, 2, 3), "flexor: "),
+    "100 times the rate": (lambda burst: burst * 100, "Hz"),
+}
+
+
+def test_a_spoilt_stream(on_stage):
+    with on_stage() as (show, band, ears):
+        for spoil, complaint in SPOILT.values():
+            sound_a_note(show, band, ears)
+            show.complained.clear()
+            band.spoil = spoil
+            wait_for_release(show, ears)
+            until(lambda complaint=complaint: show.has_complained(complaint))
+            band.spoil = None
+        sound_a_note(show, band, ears)
+
+
+def test_panic_silences_the_tails_too(on_stage):
+    with on_stage() as (show, band, ears):
+        band.move("lift", length=30)
+        sound_a_note(show, band, ears)
+        show.order("panic")
+        wait_for_release(show, ears)
+        until(lambda: ears.level < 1e-5)
+        quiet_from = len(ears.peaks)
+        until(lambda: len(ears.peaks) > quiet_from + 40)  # longer than an echo
+        assert max(ears.peaks[quiet_from:]) < 1e-4 and show.has_said("SAFE")
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
+def test_a_signal_to_the_parent(on_stage, name):
+    with on_stage() as (show, band, ears):
+        sound_a_note(show, band, ears)
+        (os.kill if name == "SIGKILL" else os.killpg)(show.process.pid, getattr(signal, name))
+        wait_for_release(show, ears)
+        until(show.has_left_nothing)
+        assert show.process.returncode == (-9 if name == "SIGKILL" else 0)
+
+
+@pytest.mark.parametrize("name", ["engine", "source"])
+def test_a_crash(on_stage, name):
+    with on_stage() as (show, band, ears):
+        sound_a_note(show, band, ears)
+        show.child(name).kill()
+        until(lambda: not ears.held and show.has_complained("restarted"))
+        until(lambda: show.has_said("ready again"))
+        until(ears.connect)
+        sound_a_note(show, band, ears)
+
+
+def test_a_patch_that_raises(on_stage, tmp_path):
+    (tmp_path / "brittle.py").write_text(
+        "from pyo import Sine\nfrom instrument.sound.patch import Patch\n\n"
+        "class Brittle(Patch):\n    def build(self):\n        return Sine(mul=0.001)\n\n"
+        "    def note(self, pitch, velocity):\n        1 / 0\n"
+    )
+    (preset := tmp_path / "preset.toml").write_text(
+        'gestures.fingers.model = "dtw"\npatches = { piano = {}, brittle = {} }\n'
+        'map = [{ from = "fingers", to = ["brittle", "piano", "midi"], notes = "C4" }]'
+    )
+    with on_stage("--patches", tmp_path, preset=preset) as (show, band, ears):
+        sound_a_note(show, band, ears)
+        until(lambda: show.has_complained("brittle.py"))
+        band.move("index")  # which lets go
+        wait_for_release(show, ears)
+        sound_a_note(show, band, ears)
+
+
+def test_jackd_killed_with_its_midi_port(need, concert, profile):
+    need("jackd", "jack_wait")
+    with ExitStack() as stack:
+        first = stack.enter_context(dummy_jack(period=1024))
+        show, band = stack.enter_context(playing(*words(profile), environment=first.environment))
+        show.ready().hold_a_note(band)
+        first.process.kill()
+        first.process.wait()
+        until(lambda: show.has_complained("JACK") and show.has_complained("MIDI"))
+        show.hold_a_note(band)  # OSC goes on
+        second = stack.enter_context(dummy_jack(period=1024, name=first.name))
+        ears = stack.enter_context(listening(second))
+        until(ears.connect)
+        sound_a_note(show, band, ears)
+        show.close()
+
+
+def test_a_port_in_use(concert, profile):
+    with socket.socket(type=socket.SOCK_DGRAM) as squatter:
+        squatter.bind(("127.0.0.1", port := free_port()))
+        show, band = Show(words(profile, "--audio", "none", source=f"osc:{port}")), OscBand(port)
+        try:
+            until(lambda: show.has_complained("in use"))
+            assert not show.has_said("ready")
+            squatter.close()
+            show.ready().hold_a_note(band)
+        finally:
+            band.is_on = False
+            show.close()
+
+
+@pytest.mark.parametrize("fault", ["raises", "is killed"])
+def test_the_old_models_play_on_when_the_fitter(concert, profile, tmp_path, fault):
+    broken = shutil.copytree(profile.folder, tmp_path / "profile")
+    (broken / "ring" / "emg-1.csv").write_text("timestamp,emg1\n1,one\n2,2\n")
+    with Stage(find_source("simulator"), Settings.model_validate({"audio": {"backend": "none"}})) as stage:
+
+        def news(kind):
+            return [each for each in stage.poll(0.05) if isinstance(each, kind)]
+
+        stage.load([concert])
+        stage.obey(Command("arm"))
+        stage.learn([open_preset("concert")], broken)
+        if fault == "is killed":
+            stage._fitter.process.kill()
+        until(lambda: news(Notice) and "learning" in stage.faults)
+        assert ("emg-1.csv, line 2" in stage.faults["learning"].text) == (fault == "raises")
+        until(lambda: stage.poll(0.05) and any(event.label == "thumb" for event in stage.status.events))
+        stage.learn([open_preset("tabletop")], profile.folder)
+        until(lambda: news(Learned))
+        assert "learning" not in stage.faults and stage.programs[0].preset.name == "Tabletop piano"
+
+
+class BandedArm:
+    def __init__(self, band):
+        self.band = band
+
+    def move(self, label, length=0.08):
+        self.band.add(Move(0.3, label, length))
+
+
+def test_the_band_goes_out_of_range_and_the_dongle_is_pulled(on_stage, tmp_path):
+    with FakeDongle(tmp_path) as dongle, on_stage(source=dongle.source) as (show, _, ears):
+        arm, band = BandedArm(dongle.band), dongle.band
+        for leave, come_back in (
+            (lambda: setattr(band, "in_range", False), lambda: setattr(band, "in_range", True)),
+            (dongle.unplug, dongle.plug),
+        ):
+            sound_a_note(show, arm, ears)
+            show.complained.clear()
+            leave()
+            wait_for_release(show, ears)
+            until(lambda: show.has_complained("band") or show.has_complained("dongle"))
+            come_back()
+        sound_a_note(show, arm, ears)
+        dongle.garble()
+        arm.move("index")  # which lets go
+        wait_for_release(show, ears)
+        sound_a_note(show, arm, ears)
