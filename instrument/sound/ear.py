@@ -81,7 +81,7 @@ class Ear:
         likeness = self._correlation(spectrum) / self._taper
         middle = likeness[1:-1]
         lags = np.flatnonzero((middle > likeness[:-2]) & (middle >= likeness[2:])) + 1
-        lags = lags[lags > max(np.argmax(likeness < 0), FINENESS * self._rate / HIGHEST_HZ)]
+        lags = lags[lags > max(int(np.argmax(likeness < 0)), FINENESS * self._rate / HIGHEST_HZ)]
         if not len(lags) or likeness.min() > 0 or (best := likeness[lags].max()) < CLARITY:
             return None
         lag = lags[np.argmax(likeness[lags] > 0.88 * best)]

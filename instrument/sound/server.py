@@ -6,6 +6,8 @@ import json
 import os
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -18,6 +20,7 @@ from instrument.errors import NoSoundDevice
 from instrument.machine.settings import AudioSettings
 
 PROBE_SECONDS = 10
+REST_SECONDS = 0.2
 _FIXES = {
     "auto": "No sound device was found. Connect one or start JACK",
     "jack": "No JACK server could be reached. Start one, or use --audio portaudio",
@@ -154,9 +157,23 @@ def _start(
 
 def _close(server: pyo.Server) -> None:
     if server.getIsStarted():
+        if server._audio == "portaudio":
+            _rest_callback(server)
         server.stop()
     if server.getIsBooted():
         server.shutdown()
+
+
+def _rest_callback(server: pyo.Server) -> None:
+    """PortAudio cancels its thread to stop. Caught waiting for the GIL, rather than asleep, it would hang Python."""
+    resting = threading.Event()
+
+    def rest() -> None:
+        resting.set()
+        time.sleep(REST_SECONDS)
+
+    server.setCallback(rest)
+    resting.wait(REST_SECONDS)
 
 
 @contextmanager

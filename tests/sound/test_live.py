@@ -140,7 +140,7 @@ if __name__ == "__main__":
     import _thread
     import threading
 
-    watchdog = threading.Timer(float(os.environ.get("T", 60)), _thread.interrupt_main)  # so that jackd is ended too
+    watchdog = threading.Timer(60, _thread.interrupt_main)  # so that jackd is ended too
     watchdog.daemon = True
     watchdog.start()
     globals()[sys.argv[1]](sys.argv[2])
