@@ -1,10 +1,11 @@
 """From a sample's arrival to its sound and its MIDI, as a second JACK client hears them. It takes some two minutes."""
 
-import glob
 import multiprocessing
 import subprocess
+import tempfile
 import time
 from bisect import bisect_left
+from pathlib import Path
 
 import jack
 import numpy as np
@@ -17,6 +18,7 @@ from instrument.core.core import Core
 from instrument.fitting.fit import fit_preset
 from instrument.fitting.simulated import simulated_profile
 from instrument.labels import FINGERS
+from instrument.preset.files import find_preset
 from instrument.simulator.moves import Move
 from instrument.simulator.player import Player
 from tests.jack import dummy_jack
@@ -89,12 +91,15 @@ if __name__ == "__main__":
     profile = simulated_profile()
     program = fit_preset(open_preset("concert"), profile)
     take = Player().perform([Move(1 + at * GAP_SECONDS, FINGERS[at % 5]) for at in range(NOTES)], SECONDS)
-    font = sorted(glob.glob("/usr/share/sounds/sf2/*.sf2"))[0]  # noqa: PTH207
-    with dummy_jack(RATE, BLOCK) as server:
+    font = min(Path("/usr/share/sounds/sf2").glob("*.sf2"), key=lambda file: file.stat().st_size)
+    with dummy_jack(RATE, BLOCK) as server, tempfile.TemporaryDirectory() as scratch:
+        # Without echoes, and with short notes, each onset rises out of silence.
+        dry = find_preset("concert").read_text().replace("[0.06, 0.45]", "[0, 0]").replace("= 280", "= 0")
+        (preset := Path(scratch, "dry.toml")).write_text(dry)
         words = ["fluidsynth", "-a", "jack", "-m", "jack", "-r", str(RATE), "-R", "0", "-C", "0", font]
         quietly = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         show = Show(
-            ["play", "concert", "--profile", profile.folder, "--source", "osc:PORT", "--armed"], server.environment
+            ["play", preset, "--profile", profile.folder, "--source", "osc:PORT", "--armed"], server.environment
         )
         with (
             subprocess.Popen(words, env=server.environment, **quietly) as synth,
@@ -112,7 +117,7 @@ if __name__ == "__main__":
             finally:
                 show.close()
                 synth.terminate()
-    report("Notes sent and heard as MIDI", len(notes), f"of {len(sent)}", least=len(sent))
+    report("Notes sent and heard as MIDI", len(notes), f"of {len(sent)}", least=len(sent), most=len(sent))
     report_delays("To Flexor's sound", [onset(ours, frame) for frame in sent], most=2000 * BLOCK / RATE)
     report_delays("To the MIDI port", [notes[bisect_left(notes, frame - BLOCK)] - frame for frame in sent])
     report_delays("To fluidsynth's sound", [onset(theirs, frame) for frame in sent])

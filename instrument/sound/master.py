@@ -10,7 +10,7 @@ from instrument.sound.graph import Gate, Graph
 THRESHOLD = 0.8  # the limiter holds peaks here
 BOUND = 0.98  # and nothing passes this
 HEADROOM = 16  # for a patch's own output
-LOOK_AHEAD_SECONDS = 0.001
+LOOK_AHEAD_SECONDS = 0.0003
 FADE_SECONDS = 0.03
 
 
@@ -30,7 +30,7 @@ class Master:
             self._bus = Sig([0] * len(channels), mul=gain_of(level_db) * len(channels) / 2)
             left, right = Abs(self._bus[0]), Abs(self._bus[-1])
             # One gain for both sides keeps the image still. The offset keeps the decay clear of slow denormal numbers.
-            self._envelope = Follower2(Max(left, right, add=1e-12), risetime=0.0002, falltime=0.15)
+            self._envelope = Follower2(Max(left, right, add=1e-12), risetime=LOOK_AHEAD_SECONDS / 5, falltime=0.15)
             self.gate = Gate(1)
             self._gain = Div(THRESHOLD, Max(self._envelope, THRESHOLD), mul=self.gate.signal)
             limited = SDelay(self._bus, LOOK_AHEAD_SECONDS, maxdelay=0.01, mul=self._gain)

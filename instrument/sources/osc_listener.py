@@ -16,7 +16,7 @@ from instrument.errors import FlexorError
 MOST_BYTES, MOST_MESSAGE_BYTES = 65536, 4096
 MOST_DEPTH = 8  # of bundles within bundles
 BUNDLE_HEADER_BYTES = 16
-DRAIN_SECONDS = 0.005  # so that a flood cannot hold the caller
+DRAIN_SECONDS = 0.0002  # so that a burst's first samples do not wait for its last
 
 
 class Message(NamedTuple):

@@ -1,6 +1,5 @@
 """The process that holds the MIDI ports and the OSC command port."""
 
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,14 +13,14 @@ from instrument.machine.settings import Settings
 from instrument.messages import Notice, Ready
 from instrument.sources.osc_commands import command_from_osc, is_release
 from instrument.sources.osc_listener import OscListener
-from instrument.stage.link import GONE
+from instrument.stage.link import GONE, hurry
 
 TEND_SECONDS, RETRY_SECONDS, REMARK_SECONDS = 0.05, 0.5, 5.0
 
 
 def run_controls(front: Connection, engine: Connection, settings: Settings) -> None:
     """Until the engine has gone, whatever becomes of the front. No message waits for the tending."""
-    sys.setswitchinterval(0.0005)  # so that a port's thread never waits long
+    hurry()
     to_front, to_engine = _Sender(front), _Sender(engine)
     with ExitStack() as ports:
         midi = None

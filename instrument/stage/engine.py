@@ -5,7 +5,6 @@ that may take longer than a block, and nothing here ever waits for another proce
 """
 
 import gc
-import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -19,7 +18,7 @@ from instrument.messages import Command, Heard, Notice, Ready
 from instrument.outputs.osc import OscOutput
 from instrument.preset.parameter import Patching
 from instrument.sources.source import Reading
-from instrument.stage.link import GONE, Outbox
+from instrument.stage.link import GONE, Outbox, hurry
 from instrument.stage.messages import Ended, Load, Readings, Status
 from instrument.stage.relay import MidiRelay, Recording
 
@@ -36,7 +35,7 @@ MOST_MESSAGES = 50  # in one block, so that a backlog cannot make it late
 def run_engine(
     front: Connection, source: Connection, controls: Connection, recorder: Connection, settings: Settings
 ) -> None:
-    sys.setswitchinterval(0.0005)  # so that no other thread holds up a block
+    hurry()
     Engine(front, source, controls, recorder, settings).run()
 
 

@@ -10,7 +10,7 @@ from instrument.errors import FlexorError
 from instrument.messages import Command, Notice, Ready
 from instrument.sources.guard import Guard
 from instrument.sources.source import PATIENCE_SECONDS, Arrival, Device, Reading, Source, Unmatched
-from instrument.stage.link import GONE, Outbox
+from instrument.stage.link import GONE, Outbox, hurry
 from instrument.stage.messages import Ended, Expect, Link, Readings
 from instrument.takes.take import Layout
 
@@ -32,6 +32,7 @@ def feed(front: Connection, engine: Connection, source: Source) -> None:
         early: deque[object] = deque(maxlen=MOST_WAITING)
         while not isinstance(message := front.recv(), Expect):  # or the first notes would come in a heap
             early.append(message)
+        hurry()
         Feeder(front, engine, source, message, early).run()
     except (FrontGone, *GONE):
         return

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -77,6 +78,11 @@ def _follow_the_parent() -> None:
         parent.join()
         time.sleep(ORPHAN_SECONDS)
         os._exit(1)
+
+
+def hurry() -> None:
+    """For the processes between a sample and its sound, where no thread may wait long for another."""
+    sys.setswitchinterval(0.0003)
 
 
 class Outbox:
