@@ -6,16 +6,11 @@ import sys
 
 import typer
 
-from instrument.cli import demo, devices, doctor, play, record, render, settings
+from instrument.cli import demo, devices, doctor, play, record, render, screen, settings
 from instrument.errors import FlexorError
 
-app = typer.Typer(
-    help="Muscle and motion gestures from an armband become sound and MIDI. Start with: flexor demo",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.callback(invoke_without_command=True)(screen.alone)
 for command in (demo.demo, play.play, record.record, render.render, devices.devices, doctor.doctor, settings.settings):
     # A value such as -6 is no option.
     app.command(context_settings={"ignore_unknown_options": command is settings.settings})(command)

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -28,7 +27,9 @@ class Audio(StrEnum):
 PresetName = Annotated[
     str, Argument(metavar="PRESET", help="A built-in preset's name, or a preset's or set list's file.")
 ]
-ProfileFolder = Annotated[Path, Option(metavar="DIR", help="The player's takes, in a folder for each label.")]
+ProfileFolder = Annotated[
+    str, Option(metavar="DIR", help="The player's takes: a folder, or the name of a profile made in the app.")
+]
 SyncFolder = Annotated[
     Path | None, Option(metavar="DIR", help="Takes of rest, fist and spread, made since the band was put on again.")
 ]
@@ -70,11 +71,9 @@ def open_preset(name: str) -> "Preset":
 
 
 def open_presets(name: str, folders: Sequence[Path] | None = None) -> list["Preset"]:
-    from instrument.preset.setlist import read_presets
-    from instrument.sound.library import patch_infos
+    from instrument.stage.choice import Choice
 
-    folders = [folder.resolve() for folder in folders or ()]
-    return [preset.finding_patches_in(folders) for preset in read_presets(name, patch_infos(folders))]
+    return Choice(preset=name, patches=tuple(folders or ())).presets()
 
 
 def machine_settings(*, audio: Audio | None = None, **ports: str | None) -> "Settings":
@@ -91,26 +90,17 @@ def machine_settings(*, audio: Audio | None = None, **ports: str | None) -> "Set
 
 def learn(
     presets: Sequence["Preset"], profile: "Profile", sync: Path | None = None, take: "Take | None" = None
-) -> list["Program"]:
-    """Ready to play the take, if one is given, under its own sync unless a folder holds another."""
-    from instrument.fitting.fit import fit_preset
-    from instrument.fitting.sync import find_sync, sync_poses, synced
-    from instrument.gestures.faults import on_electrodes
-    from instrument.takes.profile import Profile
-    from instrument.takes.take import EMG
+) -> Sequence["Program"]:
+    from instrument.fitting import learn
 
-    if sync:
-        now = sync_poses(Profile(sync))
-        found = find_sync(sync_poses(profile), now)
-        remark([*(text for takes in now.values() for each in takes for text in each.remarks), *found.remarks])
-    if take and any(settings.stream == EMG for preset in presets for settings in preset.gestures.values()):
-        remark(on_electrodes([take], "the take"))
-    programs = []
-    with progress("Learning the gestures"):
-        for preset in presets:
-            program = fit_preset(preset.suited_to(take) if take else preset, profile)
-            programs.append(
-                synced(program, profile, now, found) if sync else replace(program, sync=take.sync if take else None)
-            )
-    remark(text for program in programs for text in program.remarks)
+    with progress("Learning the gestures", sum(len(preset.gestures) for preset in presets)) as on_progress:
+        programs, remarks = learn.learn(presets, profile, sync, take, lambda now: on_progress(now.done))
+    remark(remarks)
     return programs
+
+
+def open_profile(name: str) -> "Profile":
+    from instrument.stage.choice import profile_folder
+    from instrument.takes.profile import Profile
+
+    return Profile(profile_folder(name))

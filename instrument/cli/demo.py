@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from instrument.cli.common import AudioChoice, learn, machine_settings, open_presets, progress
+from instrument.cli.common import AudioChoice, learn, machine_settings, open_presets, open_profile, progress
+from instrument.cli.screen import has_terminal, show_app
 
 
 def demo(
@@ -19,21 +20,22 @@ def demo(
       flexor demo
       flexor demo --wav demo.wav
     """
+    from instrument.stage.choice import SIMULATED, Choice
+
+    settings = machine_settings(audio=audio, midi_out="none")
+    if has_terminal() and not wav:
+        show_app(settings, Choice(SIMULATED, "simulator:loop", "concert"), orders=["arm"], is_demo=True)
+        return
+
     from instrument.cli.headless import perform, staged
     from instrument.errors import NoSoundDevice
-    from instrument.fitting.simulated import simulated_profile
-    from instrument.folders import unused
     from instrument.messages import Command
-    from instrument.simulator.piece import PIECE, PIECE_SECONDS
-    from instrument.simulator.player import Player
+    from instrument.simulator.piece import PIECE_SECONDS
     from instrument.sources import find_source
-    from instrument.stage.render import render
+    from instrument.stage.demo import write_demo
 
     print("A simulated player teaches five fingers, a spread hand and a raised arm.", flush=True)
-    programs, settings = (
-        learn(open_presets("concert"), simulated_profile()),
-        machine_settings(audio=audio, midi_out="none"),
-    )
+    programs = learn(open_presets("concert"), open_profile(SIMULATED))
     if not wav and settings.audio.backend != "none":
         try:
             with staged(find_source("simulator:once"), settings) as stage:
@@ -43,7 +45,6 @@ def demo(
             return
         except NoSoundDevice:
             print("There is no sound device to play through.")
-    wav = wav or unused(Path("flexor-demo.wav"))
     with progress("Rendering", PIECE_SECONDS) as on_progress:
-        render(programs, Player().perform(PIECE, PIECE_SECONDS), wav=wav, on_progress=on_progress)
-    print(f"The piece is in {wav.resolve()}")
+        words = write_demo(programs, wav, on_progress)
+    print(words)

@@ -15,8 +15,9 @@ from instrument.cli.common import (
     learn,
     machine_settings,
     open_presets,
-    remark,
+    open_profile,
 )
+from instrument.cli.screen import has_terminal, show_app
 
 
 def play(
@@ -46,14 +47,19 @@ def play(
     from instrument.cli.headless import perform, staged
     from instrument.messages import Command
     from instrument.sources import find_source
-    from instrument.takes.profile import Profile
+    from instrument.stage.choice import Choice
 
     settings = machine_settings(audio=audio, midi_out=midi_out, midi_in=midi_in, osc_out=osc_out, osc_in=osc_in)
-    samples = find_source(source)
+    orders = ["arm"] * armed + ["record"] * record
+    samples, lesson = find_source(source), open_profile(profile)
+    if has_terminal() and not headless:
+        choice = Choice(profile, source, preset, tuple(patches or ()))
+        choice.presets()  # a mistake is easier to read here than in the app
+        show_app(settings, choice, orders=orders, takes=takes, sync=sync)
+        return
     with staged(samples, settings, takes) as stage:  # its processes start while the gestures are learned
-        presets, lesson = open_presets(preset, patches), Profile(profile)
-        remark(samples.take.remarks if samples.take else ())
-        stage.load(learn(presets, lesson, sync, samples.take), profile)
-        for name in ["arm"] * armed + ["record"] * record:
+        stage.presets = open_presets(preset, patches)
+        stage.load(learn(stage.presets, lesson, sync, samples.take), lesson.folder)
+        for name in orders:
             stage.obey(Command(name))
         perform(stage)

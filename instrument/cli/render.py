@@ -12,8 +12,8 @@ from instrument.cli.common import (
     SyncFolder,
     learn,
     open_presets,
+    open_profile,
     progress,
-    remark,
 )
 from instrument.errors import FlexorError
 
@@ -36,13 +36,11 @@ def render(
     """
     from instrument.stage import render as offline
     from instrument.takes.files import read_take
-    from instrument.takes.profile import Profile
 
     if not (outputs := [path for path in (wav, midi, events) if path]):
         raise FlexorError("There is nothing to write. Add --wav, --midi or --events, with a file's name.")
     offline.check_outputs(outputs)
-    chosen, lesson, played = open_presets(preset, patches), Profile(profile), read_take(take)
-    remark(played.remarks)
+    chosen, lesson, played = open_presets(preset, patches), open_profile(profile), read_take(take)
     programs = learn(chosen, lesson, sync, played)
     with progress("Rendering", played.seconds) as on_progress:
         offline.render(programs, played, wav=wav, midi=midi, events=events, on_progress=on_progress)

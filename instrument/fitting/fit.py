@@ -1,5 +1,6 @@
 """Fits a preset's gestures to a profile."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
@@ -16,9 +17,10 @@ from instrument.takes.profile import Profile
 from instrument.takes.take import EMG
 
 
-def fit_preset(preset: Preset, profile: Profile) -> Program:
+def fit_preset(preset: Preset, profile: Profile, on_gesture: Callable[[str], object] = lambda _: None) -> Program:
     fitted = {}
     for name, settings in preset.gestures.items():
+        on_gesture(name)
         labels = settings.wanted(profile.labels)
         path = cache.cache_path(settings.model_dump_json(), profile.digest(labels))
         if (found := cache.load(path)) is None:

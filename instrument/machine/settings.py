@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, field_validator
 from instrument.address import parse_address
 from instrument.commands import parse_command
 from instrument.errors import FlexorError
-from instrument.machine.bindings import DEFAULTS, UNBOUND, parse_input
+from instrument.machine.bindings import DEFAULTS, MIDI_NUMBERS, UNBOUND, parse_input
 from instrument.messages import Command
 from instrument.section import OneOrMore, Section, problem
 
@@ -70,6 +70,11 @@ class Settings(Section):
     def bound(self) -> dict[str, Command]:
         """Every binding in force, by its key or MIDI message."""
         return {name: parse_command(words) for name, words in (DEFAULTS | self.bindings).items() if words != UNBOUND}
+
+    def key_for(self, name: str) -> str | None:
+        """The first key that gives a command."""
+        keys = (key for key, command in self.bound().items() if command.name == name)
+        return next((key for key in keys if key.split()[0] not in MIDI_NUMBERS), None)
 
     def command_for_key(self, key: str) -> Command | None:
         """By Textual's name for the key."""

@@ -77,6 +77,18 @@ class Performance:
         effects = self._anatomy.effects[move.label]
         self._moves.append((move, effects * self._variation.lognormal(0, VARIATION, effects.shape)))
 
+    def let_go(self, label: str | None = None) -> bool:
+        """Of that move, or of all. Returns whether any was held."""
+        held = [
+            at
+            for at, (move, _) in enumerate(self._moves)
+            if label in (None, move.label) and 0 <= self.seconds - move.seconds < move.length
+        ]
+        for at in held:
+            move, effects = self._moves[at]
+            self._moves[at] = replace(move, length=self.seconds - move.seconds), effects
+        return bool(held)
+
     def pull(self, seconds: float) -> Take:
         """The next stretch, timed from the start of the performance. Its `samples()` come in order of arrival."""
         # One row from before gives the speed of turning.

@@ -29,3 +29,13 @@ class Dongle(Myo):
 
 def find_bands(seconds: float = SCAN_SECONDS, port: str = "") -> list[Band]:
     return bands_in_range(Dongle(f"@{port}").open_radio(), seconds)
+
+
+def has_dongle() -> bool:
+    try:
+        Dongle("")
+    except FlexorError:
+        return False
+    from instrument.sources.myo_bled112 import dongle_port
+
+    return bool(dongle_port())

@@ -61,10 +61,14 @@ class _Link(BT):
         pass
 
 
+def dongle_port() -> str:
+    return next((each.device for each in comports() if (each.vid, each.pid) == USB_ID), "")
+
+
 class Bled112(Radio):
     def __init__(self, port: str) -> None:
         super().__init__()
-        self._port = port or next((each.device for each in comports() if (each.vid, each.pid) == USB_ID), "")
+        self._port = port or dongle_port()
         if not self._port:
             raise FlexorError(f"There is no dongle. {_NO_DONGLE}")
         try:

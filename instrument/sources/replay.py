@@ -9,6 +9,7 @@ from instrument.takes.take import Take
 
 class Replay(Source):
     take: Take
+    is_scripted = True
 
     def __init__(self, argument: str) -> None:
         self.take = read_take(argument)

@@ -34,6 +34,16 @@ class Buzz(NamedTuple):
     strength: int  # 1 to 3
 
 
+class Prompt(NamedTuple):
+    """What the player has just been asked to do. A simulated one does it."""
+
+    label: str
+    words: str
+    seconds: float
+    ready_seconds: float  # before the take begins
+    moves: tuple[tuple[float, str, float], ...] = ()  # when, what and for how long; with none, the label is held
+
+
 Arrival: TypeAlias = Reading | Device | Unmatched | Command | Notice
 
 
@@ -41,6 +51,7 @@ class Source:
     layout: Layout | None = None  # None where the profile, or else a Myo, says what to expect
     take: Take | None = None  # where all that it will give is known beforehand
     is_simulated = False
+    is_scripted = False  # it plays by itself, and so must wait until the gestures are learned
 
     def __init__(self, argument: str) -> None:
         """Check what follows the colon in `KIND:ARGUMENT`, and open nothing yet."""

@@ -2,21 +2,12 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from instrument.labels import FIST, REST, SPREAD
-from instrument.sources.source import Reading
+from instrument.sources.source import Prompt, Reading
 from instrument.takes.take import Layout, Stream, Take
-
-
-class Prompt(NamedTuple):
-    label: str
-    words: str
-    seconds: float
-    ready_seconds: float  # before the take begins
-
 
 SYNC_PROMPTS = (
     Prompt(REST, "Rest your arm where you play, with the hand loose", 2.2, 1.5),

@@ -10,20 +10,18 @@ from typing import Self
 
 from instrument.core.program import Program
 from instrument.errors import FlexorError
-from instrument.fitting.sync import find_sync, sync_poses
+from instrument.fitting.learn import Learned, Learning
 from instrument.folders import data_folder
 from instrument.machine.settings import Settings
 from instrument.messages import Command, Failed, Notice, Ready
 from instrument.preset.schema import Preset
-from instrument.sources.source import Buzz, Source
+from instrument.sources.source import Source
 from instrument.stage.crew import Crew
-from instrument.stage.fitter import Learned, Learning
 from instrument.stage.link import GONE, Child
 from instrument.stage.messages import Expect, Finish, Link, Load, Status
-from instrument.stage.prompts import SYNC_PROMPTS, Prompter
-from instrument.takes.profile import Profile
+from instrument.stage.syncing import Syncing
 from instrument.takes.sync import Sync
-from instrument.takes.take import Layout, Take
+from instrument.takes.take import Layout
 
 HUNG_SECONDS = 10.0
 MOST_RESTARTS, RESTART_SECONDS = 3, 30.0
@@ -34,6 +32,7 @@ class Stage:
 
     def __init__(self, source: Source, settings: Settings, *, takes: Path | None = None) -> None:
         self.source, self.settings, self.takes = source, settings, takes or data_folder() / "takes"
+        self.presets: Sequence[Preset] = ()  # as chosen, even where they cannot be learned yet
         self.programs: Sequence[Program] = ()
         self.profile: Path | None = None
         self.layout = source.layout or Layout()
@@ -41,9 +40,9 @@ class Stage:
         self.status, self.link = Status(), Link(None, {}, 0.0, {})
         self.faults: dict[str, Notice] = {}  # by topic
         self.learning: Learning | None = None
-        self.syncing: Prompter | None = None
+        self.syncing: Syncing | None = None
         self.news: list[object] = []
-        self._sync_takes: dict[str, list[Take]] = {}
+        self._errands: list[Child] = []
         self._fitter: Child | None = None
         self._restarts: deque[float] = deque(maxlen=MOST_RESTARTS)
         self._start()
@@ -56,6 +55,8 @@ class Stage:
 
     def close(self) -> None:
         self._stop_learning()
+        for errand in self._errands:
+            errand.stop(patience_seconds=0.3)
         for message in self.crew.stop():
             self._hear(self.crew.recorder, message)
 
@@ -67,6 +68,11 @@ class Stage:
     @property
     def is_ready(self) -> bool:
         return self._is_loaded and not self._starting
+
+    @property
+    def program(self) -> Program | None:
+        """That of the present cue."""
+        return self.programs[min(self.status.cue, len(self.programs) - 1)] if self.programs else None
 
     def load(
         self, programs: Sequence[Program], profile: Path | None = None, cue: int | None = None, *, listens: bool = False
@@ -85,17 +91,33 @@ class Stage:
         self.crew.engine.send(Load(programs, layout, cue, listens))
         self._is_expected = False
 
-    def learn(self, presets: Sequence[Preset], profile: Path) -> None:
+    def open(self, presets: Sequence[Preset], profile: Path, sync: Path | None = None) -> None:
+        """Begin afresh and disarmed, with other presets or another player."""
+        if profile != self.profile:
+            self.sync = None
+        self.programs, self.syncing = (), None
+        if self._is_loaded or not self.source.is_scripted:
+            self.load([], cue=0)
+        self.learn(presets, profile, sync)
+
+    def learn(self, presets: Sequence[Preset], profile: Path, sync: Path | None = None) -> None:
         """Fit in the background, and load the result. Until then the old models play."""
         self._stop_learning()
-        self.profile, self.learning = profile, Learning(0, len(presets))
-        self._fitter = Child("fitter", "instrument.stage.fitter:learn", presets, profile)
+        self.presets, self.profile, self.learning = presets, profile, Learning("the gestures", 0, 1)
+        self._fitter = Child("fitter", "instrument.stage.fitter:fit", presets, profile, sync, self.source.take)
+
+    def aside(self, work: str, *arguments: object) -> None:
+        """Run `module:function(connection, *arguments)` in a process. What it sends becomes news."""
+        self._errands.append(Child("errand", work, *arguments))
 
     def obey(self, command: Command) -> None:
-        if command.name == "sync":
-            self._begin_sync()
-        else:
+        if command.name != "sync":
             self.crew.engine.send(command)
+        elif self.syncing:
+            self.syncing = None
+            self.notify(Notice("sync", "The sync is cancelled."))
+        else:
+            self.syncing = Syncing(self)
 
     def ask_source(self, request: object) -> None:
         self.crew.source.send(request)
@@ -114,14 +136,18 @@ class Stage:
 
     def poll(self, patience_seconds: float = 0) -> list[object]:
         """What has happened, after waiting that long at most for something to."""
-        children = [*self.crew.children, *([self._fitter] if self._fitter else [])]
+        children = [*self.crew.children, *self._errands, *([self._fitter] if self._fitter else [])]
         ready = wait([child.connection for child in children], patience_seconds)
         for child in (child for child in children if child.connection in ready):
             try:
                 while not child.connection.closed and child.connection.poll():
                     self._hear(child, child.connection.recv())
             except GONE:
-                self._hear(child, Failed(FlexorError("It ended without a word.")))
+                if child in self._errands:
+                    self._errands.remove(child)
+                    child.stop()
+                else:
+                    self._hear(child, Failed(FlexorError("It ended without a word.")))
         if self.is_ready and time.monotonic() - self._last_status > HUNG_SECONDS:
             self._restart("The engine", "It no longer answered.")
         news, self.news = self.news, []
@@ -154,6 +180,8 @@ class Stage:
                 self.learning = message
             case Learned() | Failed() if child is self._fitter:
                 self._on_learned(message)
+            case Failed(error) if child in self._errands:
+                self.news.append(Notice("crew", str(error), is_fault=True))
             case Failed(error):
                 self._restart(f"The {child.name} process", str(error))
             case Ready() | Finish():
@@ -168,9 +196,7 @@ class Stage:
             self._is_expected = True  # only now, or the first notes would come in a heap
             self.ask_source(Expect(self.layout, frozenset().union(*(each.streams for each in self.programs))))
         if self.syncing:
-            for prompt, take in self.syncing.feed(status.readings):
-                self._sync_takes[prompt.label] = [take]
-                self._prompt_sync()
+            self.syncing.hear(status.readings)
 
     def _on_learned(self, message: Learned | Failed) -> None:
         self._stop_learning()
@@ -179,43 +205,18 @@ class Stage:
                 raise message.error
             self.load(message.programs)
         except FlexorError as error:
+            if not self._is_loaded:
+                self.load([])
             still = " The last models play on." if self.programs else ""
             self.notify(Notice("learning", f"{error}{still}", is_fault=True))
         else:
-            self.notify(Notice("learning", ""))
+            self.notify(Notice("learning", " ".join(message.remarks)))
             self.news.append(message)
 
     def _stop_learning(self) -> None:
         if self._fitter:
             self._fitter.stop(patience_seconds=0)
         self._fitter = self.learning = None
-
-    def _begin_sync(self) -> None:
-        """It disarms, or the poses would play. Asking again cancels."""
-        if self.syncing:
-            self.syncing = None
-            self.notify(Notice("sync", "The sync is cancelled."))
-            return
-        self.obey(Command("disarm"))
-        self.syncing, self._sync_takes = Prompter(SYNC_PROMPTS, self.layout), {}
-        self._prompt_sync()
-
-    def _prompt_sync(self) -> None:
-        self.ask_source(Buzz(1))
-        if self.syncing and (prompt := self.syncing.prompt):
-            self.ask_source(prompt)
-            self.notify(Notice("sync", f"Sync: {prompt.words}."))
-            return
-        self.syncing = None
-        try:
-            if not self.profile:
-                raise FlexorError("There is no profile to sync with.")
-            self.set_sync(sync := find_sync(sync_poses(Profile(self.profile)), self._sync_takes))
-        except (FlexorError, OSError) as error:
-            self.notify(Notice("sync", str(error), is_fault=True))
-        else:
-            self.notify(Notice("sync", " ".join([f"Synced: {sync}. Arm to play.", *sync.remarks]), bool(sync.remarks)))
-            self.news.append(sync)
 
     def _restart(self, who: str, why: str) -> None:
         """The show goes on from the same cue, with the same sync."""

@@ -14,11 +14,11 @@ from math import inf, nan
 import pytest
 
 from instrument.cli.common import open_preset
+from instrument.fitting.learn import Learned
 from instrument.machine.settings import Settings
 from instrument.messages import Command, Notice
 from instrument.simulator.moves import Move
 from instrument.sources import find_source
-from instrument.stage.fitter import Learned
 from instrument.stage.stage import Stage
 from tests.ears import listening
 from tests.fake_dongle import FakeDongle

@@ -1,0 +1,47 @@
+"""`flexor` alone, and the way into the app for the commands that show it."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+from typer import Context
+
+from instrument.cli.common import machine_settings, remark
+
+if TYPE_CHECKING:
+    from instrument.machine.settings import Settings
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def show_app(settings: "Settings", *choice: Any, **options: Any) -> None:
+    from multiprocessing import resource_tracker
+
+    from instrument.tui.app import Flexor
+
+    if sys.platform != "win32":
+        resource_tracker.ensure_running()  # it needs the real stderr, which the app replaces
+    app = Flexor(settings, *choice, **options)
+    try:
+        app.run()
+    except KeyboardInterrupt:
+        pass
+    finally:
+        app.close_stage()
+    remark(app.last_words)
+    if app.return_code:
+        sys.exit(app.return_code)
+
+
+def alone(context: Context) -> None:
+    """Muscle and motion gestures from an armband become sound and MIDI.
+
+    With no command it opens the app. To hear it at once, with no armband: flexor demo
+    """
+    if context.invoked_subcommand:
+        return
+    if has_terminal():
+        show_app(machine_settings())
+    else:
+        print(context.get_help())

@@ -1,0 +1,56 @@
+"""All that must happen between choosing presets and playing them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from instrument.core.program import Program
+from instrument.fitting.fit import fit_preset
+from instrument.fitting.sync import find_sync, sync_poses, synced
+from instrument.gestures.faults import on_electrodes
+from instrument.preset.schema import Preset
+from instrument.takes.profile import Profile
+from instrument.takes.take import EMG, Take
+
+
+class Learned(NamedTuple):
+    programs: Sequence[Program]
+    remarks: Sequence[str]
+
+
+class Learning(NamedTuple):
+    gesture: str
+    done: int
+    total: int
+
+    def __str__(self) -> str:
+        return f"{self.gesture} ({self.done + 1} of {self.total})"
+
+
+def learn(
+    presets: Sequence[Preset],
+    profile: Profile,
+    sync: Path | None = None,
+    take: Take | None = None,
+    on_progress: Callable[[Learning], object] = lambda _: None,
+) -> Learned:
+    """Ready to play the take, if one is given, under its own sync unless a folder holds another."""
+    remarks, programs, begun = list(take.remarks if take else ()), [], list[str]()
+    if sync:
+        now = sync_poses(Profile(sync))
+        found = find_sync(sync_poses(profile), now)
+        remarks += [*(text for takes in now.values() for each in takes for text in each.remarks), *found.remarks]
+    if take and any(settings.stream == EMG for preset in presets for settings in preset.gestures.values()):
+        remarks += on_electrodes([take], "the take")
+
+    def on_gesture(name: str) -> None:
+        on_progress(Learning(name, len(begun), sum(len(preset.gestures) for preset in presets)))
+        begun.append(name)
+
+    for preset in presets:
+        program = fit_preset(preset.suited_to(take) if take else preset, profile, on_gesture)
+        programs.append(
+            synced(program, profile, now, found) if sync else replace(program, sync=take.sync if take else None)
+        )
+    return Learned(programs, list(dict.fromkeys([*remarks, *(text for each in programs for text in each.remarks)])))

@@ -1,0 +1,72 @@
+"""What to play, and with what. The last choice is remembered."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from instrument.errors import FlexorError
+from instrument.folders import data_folder
+from instrument.machine.memory import recall, remember
+from instrument.preset.schema import Preset
+from instrument.preset.setlist import read_presets
+
+SIMULATED = "simulated player"  # the profile that needs no armband
+
+
+@dataclass(frozen=True)
+class Choice:
+    profile: str = SIMULATED  # a name, or a folder
+    source: str = "simulator:keys"
+    preset: str = "concert"
+    patches: tuple[Path, ...] = ()
+
+    @property
+    def folder(self) -> Path:
+        return profile_folder(self.profile)
+
+    def presets(self) -> list[Preset]:
+        from instrument.sound.library import patch_infos
+
+        folders = [folder.resolve() for folder in self.patches]
+        return [preset.finding_patches_in(folders) for preset in read_presets(self.preset, patch_infos(folders))]
+
+    def remember(self) -> None:
+        """Paths are made whole, since the next run may start elsewhere. Patches must be allowed afresh."""
+        profile, preset = (
+            str(Path(each).resolve()) if Path(each).exists() else each for each in (self.profile, self.preset)
+        )
+        remember("choice", {"profile": profile, "source": self.source, "preset": preset})
+
+
+def last_choice() -> Choice | None:
+    match recall("choice"):
+        case {"profile": str(profile), "source": str(source), "preset": str(preset)}:
+            return Choice(profile, source, preset)
+    return None
+
+
+def profiles() -> list[str]:
+    folder = data_folder() / "profiles"
+    return sorted((path.name for path in folder.glob("[!.]*") if path.is_dir()), key=str.lower)
+
+
+def profile_folder(name: str) -> Path:
+    """A folder that exists, or else the profile of that name in the user's data folder."""
+    if name == SIMULATED:
+        from instrument.fitting.simulated import simulated_profile
+
+        return simulated_profile().folder
+    return data_folder() / "profiles" / name if name in profiles() and not Path(name).is_dir() else Path(name)
+
+
+def create_profile(name: str) -> str:
+    name = name.strip()
+    if (
+        not 0 < len(name) <= 64
+        or name[0] == "."
+        or name == SIMULATED
+        or not name.isprintable()
+        or set(name) & set('/\\:*?"<>|')
+    ):
+        raise FlexorError("A profile's name has up to 64 characters, none of / \\ : * ? \" < > |, and no dot in front.")
+    (data_folder() / "profiles" / name).mkdir(parents=True, exist_ok=True)
+    return name

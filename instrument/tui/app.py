@@ -1,0 +1,194 @@
+"""The app: it keeps the stage, passes its news to the screen in view, and sends it the commands."""
+
+import time
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.events import Key
+from textual.screen import Screen
+from textual.widgets import Input
+
+from instrument.commands import COMMANDS
+from instrument.errors import FlexorError
+from instrument.fitting.learn import Learned
+from instrument.machine.bindings import HeldKeys
+from instrument.machine.settings import Settings
+from instrument.messages import Command, Notice
+from instrument.simulator.keys import move_for_key
+from instrument.stage.choice import Choice
+from instrument.stage.stage import Stage
+from instrument.tui.look import THEME
+from instrument.tui.screens.page import PAGES, Page
+
+FRAME_SECONDS = 1 / 25
+
+
+class Flexor(App[None]):
+    TITLE = "Flexor"
+    CSS_PATH = "flexor.tcss"
+    BINDINGS: ClassVar = [
+        Binding("space", "arm", "Arm", priority=True),
+        Binding("escape", "panic", "Panic", priority=True),
+        *(Binding(page.key, f"show('{name}')", page.title, show=False) for name, page in PAGES.items()),
+        Binding("question_mark", "help", "Help", key_display="?"),
+        Binding("q", "quit", "Quit"),
+        Binding("ctrl+c", "quit", show=False, priority=True),
+    ]
+
+    def __init__(
+        self,
+        settings: Settings,
+        choice: Choice | None = None,
+        *,
+        page: str = "perform",
+        orders: Sequence[str] = (),
+        takes: Path | None = None,
+        sync: Path | None = None,
+        is_demo: bool = False,
+    ) -> None:
+        """With a choice, it opens at that page. The `orders` are commands to obey once the gestures are learned."""
+        super().__init__()
+        self.settings, self.choice = settings, choice
+        self.stage: Stage | None = None
+        self.page_name = page if choice else "start"
+        self.notice: tuple[Notice, float] | None = None  # the latest, and when it came
+        self._orders, self._takes, self._sync = list(orders), takes, sync
+        self._page: Page | None = None
+        self._owes_a_demo, self._held = is_demo, HeldKeys()
+        self.last_words: list[str] = []  # for the terminal, once the app has closed
+
+    def on_mount(self) -> None:
+        self.register_theme(THEME)
+        self.theme = THEME.name
+        self._page = resolve_name(PAGES[self.page_name].screen)()
+        self.push_screen(self._page)
+        if self.choice:
+            self.call_after_refresh(self.open, self.choice)
+        self.set_interval(FRAME_SECONDS, self._frame)
+
+    def on_unmount(self) -> None:
+        self.close_stage()
+
+    def close_stage(self) -> None:
+        stage, self.stage = self.stage, None
+        if stage:
+            stage.close()
+            self.last_words += [notice.text for notice in stage.take_last_words()]
+
+    def open(self, choice: Choice) -> bool:
+        """Whether it could. A stage with the same source stays, so that the band need not connect again."""
+        from instrument.sources import find_source
+
+        try:
+            presets, folder = choice.presets(), choice.folder
+            if not (self.stage and self.choice and self.choice.source == choice.source):
+                source = find_source(choice.source)
+                self.close_stage()
+                self.stage = Stage(source, self.settings, takes=self._takes)
+            self.choice = choice
+            self.stage.open(presets, folder, self._sync)
+        except (FlexorError, OSError) as error:
+            self.tell(str(error), is_fault=True)
+            return False
+        self._sync = None
+        return True
+
+    def tell(self, text: str, *, is_fault: bool = False) -> None:
+        """In the banner, for a few seconds."""
+        self._hear(Notice("screen", text, is_fault))
+
+    def _frame(self) -> None:
+        try:
+            news = self.stage.poll() if self.stage else []
+        except FlexorError as error:
+            self.close_stage()
+            self.action_show("start")
+            news = [Notice("screen", str(error), is_fault=True)]
+        self._press([])
+        if self._owes_a_demo and self.stage and self.stage.programs and self.stage.is_ready:
+            self._owes_a_demo = False
+            if not self.stage.status.meters:
+                self.stage.aside("instrument.stage.demo:write_demo_aside", self.stage.programs)
+        for each in news:
+            self._hear(each)
+        if self._page and self._page.is_mounted and self._page.is_current:
+            self._page.frame()
+
+    def _hear(self, news: object) -> None:
+        if isinstance(news, Learned):
+            while self._orders:
+                self.action_obey(self._orders.pop(0))
+        if isinstance(news, Notice):
+            self.notice = news, time.monotonic()
+            self.last_words += [news.text] * ("The piece is in" in news.text or news.text.startswith("Recorded"))
+        if self._page and self._page.is_mounted:
+            self._page.hear(news)
+
+    def on_key(self, event: Key) -> None:
+        """The machine's bindings work while performing. Elsewhere their keys, such as the arrows, move about."""
+        if not self.stage or self.screen is not self._page or isinstance(self.focused, Input):
+            return
+        if self.page_name == "perform" and self.settings.command_for_key(event.key):
+            self._press([event.key])
+        elif self.stage.source.is_simulated and (move := move_for_key(event.key)):
+            self.stage.ask_source(move)
+        else:
+            return
+        event.prevent_default()
+
+    def _press(self, keys: list[str]) -> None:
+        """A key or a pedal that is held down gives its command once."""
+        for key in self._held.presses(keys, time.monotonic()):
+            self.action_obey(*(self.settings.command_for_key(key) or Command("toggle")))
+
+    def action_arm(self) -> None:
+        self._press(["space"])
+
+    def check_action(self, action: str, parameters: tuple[Any, ...]) -> bool:
+        return action not in ("obey", "arm") or (self.stage is not None and not isinstance(self.focused, Input))
+
+    def action_obey(self, name: str, argument: str = "") -> None:
+        if self.stage:
+            self.stage.obey(Command(name, argument))
+
+    def action_panic(self) -> None:
+        """Escape also closes help and the palette, as anyone expects of it."""
+        self._orders.clear()
+        self.action_obey("panic")
+        if self.screen is not self._page:
+            self.screen.dismiss()
+        elif self._page:
+            self._page.escape()
+
+    def action_show(self, name: str) -> None:
+        if not self.stage and name != "start":
+            self.tell("Choose a profile, a source and a preset first, then press Enter.")
+        elif name != self.page_name and self.screen is self._page:
+            self.page_name, self._page = name, resolve_name(PAGES[name].screen)()
+            self.switch_screen(self._page)
+
+    def action_help(self) -> None:
+        from instrument.tui.screens.help import Help
+
+        self.screen.dismiss() if isinstance(self.screen, Help) else self.push_screen(Help())
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        from textual.markup import escape
+
+        for name, page in PAGES.items():
+            yield SystemCommand(f"Go to {page.title}", page.about, partial(self.call_later, self.action_show, name))
+        for name, entry in COMMANDS.items() if self.stage else ():
+            if not entry.argument:
+                yield SystemCommand(name.capitalize(), entry.about, partial(self.action_obey, name))
+        for number, program in enumerate(self.stage.programs if self.stage else (), 1):
+            title = escape(f"Cue {number}: {program.preset.name}")
+            yield SystemCommand(title, COMMANDS["cue"].about, partial(self.action_obey, "cue", str(number)))
+        for name in self.stage.program.preset.gestures if self.stage and self.stage.program else ():
+            yield SystemCommand(f"Mute {name}", COMMANDS["mute"].about, partial(self.action_obey, "mute", name))
+        yield SystemCommand("Help", "The keys, and what the screens show", self.action_help)
+        yield SystemCommand("Quit", "End every note and leave", self.exit)

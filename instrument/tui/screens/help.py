@@ -1,0 +1,63 @@
+"""The keys, and how to read the screens."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.table import Table
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalScroll
+from textual.screen import Screen
+from textual.widgets import Footer, Static
+
+from instrument.commands import COMMANDS
+from instrument.tui.look import AMBER, INK
+from instrument.tui.screens.page import PAGES
+
+if TYPE_CHECKING:
+    from instrument.tui.app import Flexor
+
+READING = {
+    "a key": "Lights as high as the strike's velocity, also while SAFE",
+    "──○─┃────": "The hand is too unlike this finger to play it",
+    "────┃─●──": "Near enough: the nearest finger plays as it lands",
+    "attack": "How long the curve takes to rise, measured on your lesson",
+    "limit, late": "The limiter is at work; audio blocks that came too late",
+    "link": "The share of the band's samples that arrive",
+}
+
+
+class Help(Screen[None]):
+    app: "Flexor"
+    BINDINGS: ClassVar = [Binding("enter", "dismiss", "Close")]
+
+    def compose(self) -> ComposeResult:
+        bound = {name: (self.app.settings.key_for(name), entry.about) for name, entry in COMMANDS.items()}
+        sections = {
+            "Anywhere": {
+                "space": "Arm, or disarm",
+                "escape": f"Panic. {COMMANDS['panic'].about}",
+                **{page.key: f"{page.title}. {page.about}" for page in PAGES.values()},
+                "ctrl+p": "Every command, by name",
+                "q": "Quit",
+            },
+            "On Perform": {
+                **{key: about for key, about in bound.values() if key not in (None, "space", "escape")},
+                "F1, F2…": "Mute a gesture, or let it play again",
+            },
+            "With the simulator": {
+                "1 to 5": "Tap with the thumb, index… little finger",
+                "6, 7": "Spread the hand, or lift the arm. Again lets go",
+            },
+            "Reading Perform": READING,
+        }
+        table = Table.grid(padding=(0, 2))
+        for title, rows in sections.items():
+            table.add_row("", Text(title, f"bold underline {INK}"))
+            for key, about in rows.items():
+                table.add_row(Text(str(key), f"bold {AMBER}", justify="right"), Text(about))
+            table.add_row()
+        with VerticalScroll(classes="panel") as panel:
+            panel.border_title = "Help"
+            yield Static(table)
+        yield Footer(compact=True)

@@ -1,0 +1,71 @@
+"""What the five screens share: the bar above, and the banner and the keys below."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from instrument.stage.stage import Stage
+from instrument.tui.widgets.banner import Banner
+from instrument.tui.widgets.bar import Bar
+
+if TYPE_CHECKING:
+    from instrument.tui.app import Flexor
+
+
+class Entry(NamedTuple):
+    key: str
+    title: str
+    about: str
+    screen: str  # named and not imported, so that the first screen comes at once
+
+
+_SCREENS = "instrument.tui.screens"
+PAGES = {
+    "start": Entry("o", "Start", "Choose a profile, a source and a preset", f"{_SCREENS}.start:Start"),
+    "teach": Entry("t", "Teach", "Record a lesson, and browse its takes", f"{_SCREENS}.teach:Teach"),
+    "check": Entry("c", "Check", "A sound check, with a verdict", f"{_SCREENS}.check:Check"),
+    "perform": Entry("p", "Perform", "Play", f"{_SCREENS}.perform:Perform"),
+    "shape": Entry("h", "Shape", "Change models and sounds, and save the preset", f"{_SCREENS}.shape:Shape"),
+}
+
+
+class Page(Screen[None]):
+    """Made afresh each time that it is shown."""
+
+    app: "Flexor"
+
+    @property
+    def stage(self) -> Stage:
+        """Only Start is ever shown without one."""
+        assert self.app.stage
+        return self.app.stage
+
+    def compose(self) -> ComposeResult:
+        yield Bar({name: (page.key, page.title) for name, page in PAGES.items()})
+        with Vertical(id="body"):
+            yield from self.body()
+        yield Banner()
+        yield Footer(compact=True)
+
+    def body(self) -> ComposeResult:
+        yield from ()
+
+    def hear(self, news: object) -> None:
+        """One item of the stage's news, such as a `Status` with its readings and events."""
+
+    def draw(self) -> None:
+        """Called 25 times a second. Refresh only what has changed."""
+
+    def escape(self) -> None:
+        """Called after a panic: stop whatever is under way."""
+
+    def frame(self) -> None:
+        for bar in self.query(Bar):
+            bar.show(self.app.page_name, self.app.stage)
+        for banner in self.query(Banner):
+            banner.show(self.app.stage, self.app.notice)
+        if self.app.stage or self.app.page_name == "start":
+            self.draw()

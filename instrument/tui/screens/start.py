@@ -1,0 +1,152 @@
+"""Choosing a profile, a source and a preset."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.widgets import Input, OptionList, Static
+from textual.widgets.option_list import Option
+
+from instrument.errors import FlexorError
+from instrument.preset.files import built_in_presets
+from instrument.stage.choice import SIMULATED, Choice, create_profile, last_choice, profiles
+from instrument.takes.profile import Profile
+from instrument.tui.look import AMBER
+from instrument.tui.screens.page import Page
+from instrument.tui.widgets.big import Big
+from instrument.tui.widgets.drawing import plain
+
+TYPE = "…"  # the last entry of each list asks for words
+SOURCES = {
+    "dongle": "A Myo, through its USB dongle.",
+    "bluetooth": "A Myo, through this computer's Bluetooth.",
+    "osc:7777": "myo-osc, or any sensor that sends OSC to port 7777.",
+    "simulator:keys": "No armband: the keys 1 to 7 play a simulated arm through the real models.",
+}
+COLUMNS = {
+    "profile": ("New profile…", "A name for the new profile, or the path of a folder of takes"),
+    "source": ("Another…", "Such as osc:5432, dongle:ADDRESS or replay:TAKE"),
+    "preset": ("From a file…", "The path of a preset or a set list"),
+}
+
+
+class Start(Page):
+    BINDINGS: ClassVar = [
+        Binding("left", "app.focus_previous", show=False),
+        Binding("right", "app.focus_next", "Column", key_display="←→"),
+        Binding("enter", "begin", "Begin"),
+    ]
+
+    def body(self) -> ComposeResult:
+        self._known = self.app.choice or last_choice()
+        self._choice, self._typing = self._known or Choice(), ""
+        (title := Big(id="title")).set(("flexor", AMBER))
+        yield title
+        with Horizontal(id="columns"):
+            for column in COLUMNS:
+                (options := OptionList(id=column, classes="panel", compact=False)).border_title = column.capitalize()
+                yield options
+        yield Input(compact=True)
+        yield Static(id="about")
+
+    def on_mount(self) -> None:
+        self.query_one(Input).display = False
+        for column in COLUMNS:
+            self._fill(column)
+        self.query_one("#profile").focus()
+        if not self._known:
+            self._look_for_a_band()
+
+    def _fill(self, column: str) -> None:
+        names: Iterable[str] = {"profile": [*profiles(), SIMULATED], "source": SOURCES, "preset": built_in_presets()}[
+            column
+        ]
+        names = list(dict.fromkeys([*names, chosen := getattr(self._choice, column)]))
+        options = self.query_one(f"#{column}", OptionList)
+        entries = [
+            Option(Text(f"{'●' if name == chosen else ' '} {_short(name)}", no_wrap=True, overflow="ellipsis"), name)
+            for name in names
+        ]
+        with options.prevent(OptionList.OptionHighlighted):
+            options.set_options([*entries, Option(f"+ {COLUMNS[column][0]}", TYPE)]).highlighted = names.index(chosen)
+        self._describe()
+
+    @work(thread=True)
+    def _look_for_a_band(self) -> None:
+        from instrument.sources.dongle import has_dongle
+
+        if has_dongle():
+            self.app.call_from_thread(self._choose, "source", "dongle")
+        else:
+            self.app.call_from_thread(
+                self.app.tell, "No dongle was found, so the simulator is chosen. Press Enter to try it."
+            )
+
+    def _choose(self, column: str, name: str) -> None:
+        self._choice = replace(self._choice, **{column: name})  # type: ignore[arg-type]
+        self._fill(column)
+
+    def _describe(self) -> None:
+        choice = self._choice
+        try:
+            preset, *others = choice.presets()
+            about = f"A set list of {1 + len(others)} presets." if others else f"{preset.name}. {preset.about}"
+        except FlexorError as error:
+            about = str(error)
+        self.query_one("#about", Static).update(
+            Text(f"{SOURCES.get(choice.source, plain(choice.source))}\n{plain(about)}")
+        )
+
+    @on(OptionList.OptionHighlighted)
+    def _move(self, event: OptionList.OptionHighlighted) -> None:
+        if event.option_id and event.option_id != TYPE and event.option_list.id:
+            self._choose(event.option_list.id, event.option_id)
+
+    @on(OptionList.OptionSelected)
+    def _select(self, event: OptionList.OptionSelected) -> None:
+        if event.option_id != TYPE:
+            self.action_begin()
+            return
+        self._typing, box = event.option_list.id or "", self.query_one(Input)
+        box.placeholder, box.value, box.display = COLUMNS[self._typing][1], "", True
+        box.focus()
+
+    @on(Input.Submitted)
+    def _typed(self, event: Input.Submitted) -> None:
+        words = event.value.strip().strip("'\"")
+        try:
+            path = Path(words).expanduser()
+            words = str(path) if words and path.exists() else words
+            if words:
+                self._choose(
+                    self._typing, create_profile(words) if self._typing == "profile" and not path.is_dir() else words
+                )
+        except (FlexorError, OSError, RuntimeError) as error:
+            self.app.tell(str(error), is_fault=True)
+        else:
+            self.escape()
+
+    def escape(self) -> None:
+        if column := self._typing:
+            self.query_one(Input).display, self._typing = False, ""
+            self._fill(column)
+            self.query_one(f"#{column}").focus()
+
+    def action_begin(self) -> None:
+        """An empty profile goes straight to its lesson."""
+        if self._choice.profile == SIMULATED and not self._choice.source.startswith(("simulator", "replay")):
+            self.app.tell("The simulated player's lesson will not fit your arm. Choose New profile.", is_fault=True)
+        elif self.app.open(self._choice):
+            self._choice.remember()
+            self.app.notice = None
+            self.app.action_show("perform" if Profile(self._choice.folder).labels else "teach")
+
+
+def _short(name: str) -> str:
+    return plain(name.replace("\\", "/").rstrip("/").rpartition("/")[2].removesuffix(":keys"))

@@ -1,0 +1,37 @@
+"""Faults and news. It never takes a key, and never covers anything."""
+
+import time
+
+from rich.text import Text
+from textual.widgets import Static
+
+from instrument.messages import Notice
+from instrument.stage.stage import Stage
+from instrument.tui.widgets.drawing import plain
+
+NEWS_SECONDS, TURN_SECONDS = 8.0, 5.0
+
+
+class Banner(Static):
+    """Fresh news comes first. Faults that last take turns."""
+
+    _shown: tuple[str, bool] | None = None
+
+    def show(self, stage: Stage | None, latest: tuple[Notice, float] | None) -> None:
+        now, faults = time.monotonic(), list(stage.faults.values()) if stage else []
+        if (
+            latest
+            and now - latest[1] < NEWS_SECONDS
+            and (not latest[0].is_fault or latest[0].topic in ("screen", "crew") or latest[0] in faults)
+        ):
+            notice = latest[0]
+        elif stage and stage.learning:
+            notice = Notice("learning", f"Learning {stage.learning} {'◐◓◑◒'[int(now * 6) % 4]}")
+        else:
+            notice = faults[int(now / TURN_SECONDS) % len(faults)] if faults else Notice("", "")
+        others = len(faults) - (notice in faults)
+        mark = "⚠ " * notice.is_fault + f"(⚠ {others} more) " * bool(others)
+        if (shown := (mark + plain(notice.text), notice.is_fault)) != self._shown:
+            self._shown = shown
+            self.set_class(notice.is_fault, "fault")
+            self.update(Text(shown[0]))

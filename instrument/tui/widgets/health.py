@@ -1,0 +1,57 @@
+"""What is playing, what comes next, and whether the machine keeps up."""
+
+from collections.abc import Iterable
+from math import log10
+from typing import NamedTuple
+
+from rich.text import Text
+
+from instrument.stage.stage import Stage
+from instrument.tui.look import DIM, INK, ROSE, TEAL
+from instrument.tui.widgets.drawing import Drawing, meter, plain
+
+RANGE_DB = 60
+
+
+class Gauge(NamedTuple):
+    name: str
+    share: float
+    words: str
+    is_bad: bool = False
+
+
+class Health(Drawing[tuple[str, str, tuple[Gauge, ...]]]):
+    def show(self, stage: Stage) -> None:
+        status, link, names = stage.status, stage.link, [program.preset.name for program in stage.programs]
+        now = names[status.cue] if status.cue < len(names) else "Learning…" if stage.learning else "Not taught yet"
+        after = f"next: {names[status.cue + 1]}" if status.cue + 1 < len(names) else "no next preset"
+        place = f"{status.cue + 1}/{len(names)} " * (len(names) > 1)
+        if meters := status.meters:
+            level = max(-RANGE_DB, 20 * log10(meters.peak + 1e-9))
+            limiting = abs(meters.limiting_db)
+            words = (
+                f"limit {limiting:.0f} dB" if limiting >= 0.5 else f"{level:.0f} dB" if level > -RANGE_DB else "silent"
+            )
+            sound = (
+                Gauge("level", round(1 + level / RANGE_DB, 2), words, limiting >= 0.5),
+                Gauge("DSP", round(meters.load, 2), f"{meters.load:.0%}, {meters.late_blocks} late", meters.load > 0.7),
+            )
+        else:
+            sound = (Gauge("level", 0, "no sound"), Gauge("DSP", 0, "no sound"))
+        battery = link.device and link.device.battery
+        words = f"{link.quality:.0%}" + ("" if battery is None else f", batt {battery}%")
+        self.set((place + now, after, (*sound, Gauge("link", round(link.quality, 2), words, link.quality < 0.9))))
+
+    def lines(self, state: tuple[str, str, tuple[Gauge, ...]], width: int, height: int) -> Iterable[Text]:
+        now, after, gauges = state
+        lines = [Text(plain(now), f"bold {INK}"), Text(plain(after), DIM), *[Text()] * (height > 5)]
+        for name, share, words, is_bad in gauges:
+            colour = ROSE if is_bad else TEAL
+            lines.append(
+                Text.assemble(
+                    (f"{name:6}", DIM),
+                    meter(share, max(3, width - 22), colour),
+                    (f"{'!' if is_bad else ' '}{words}", ROSE if is_bad else INK),
+                )
+            )
+        return [Text()] * ((height - len(lines)) // 2) + lines
