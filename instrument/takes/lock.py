@@ -1,0 +1,69 @@
+"""A lock keeps a checked profile and its sync as they are for the show. It is a file in the profile's folder."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from instrument.errors import FlexorError
+from instrument.folders import replacing
+from instrument.takes.profile import Profile
+from instrument.takes.sync import Sync
+
+FILE_NAME = "lock.json"
+UNLOCKING = "To unlock it, press u in Check, or run flexor check with --unlock."
+FRESH_HOURS = 12
+
+
+class Lock(BaseModel):
+    format: Literal[1] = 1
+    made: AwareDatetime
+    sync: Sync | None = None
+    digests: dict[str, str]  # of each label's takes
+
+    @property
+    def when(self) -> str:
+        made = self.made.astimezone()
+        return f"{made:%a} {made.day} {made:%b %Y, %H:%M}"
+
+    def doubts(self, profile: Profile) -> list[str]:
+        """Why it may no longer stand for what was checked."""
+        now, doubts = _digests(profile), []
+        if changed := sorted(label for label in now | self.digests if now.get(label) != self.digests.get(label)):
+            doubts.append(f"The takes of {', '.join(changed)} have changed since the lock. Unlock, and check again.")
+        if (datetime.now().astimezone() - self.made).total_seconds() > FRESH_HOURS * 3600:
+            doubts.append(f"The lock is from {self.when}. If the band has been off since, unlock and sync again.")
+        return doubts
+
+
+def read_lock(folder: Path) -> Lock | None:
+    if not (path := folder / FILE_NAME).is_file():
+        return None
+    try:
+        return Lock.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except ValidationError:
+        raise FlexorError(f"The profile's lock, {path}, cannot be read. {UNLOCKING}") from None
+
+
+def lock(folder: Path, sync: Sync | None) -> Lock:
+    made = Lock(made=datetime.now().astimezone(), sync=sync, digests=_digests(Profile(folder)))
+    with replacing(folder / FILE_NAME) as draft:
+        draft.write_text(made.model_dump_json(indent=2), encoding="utf-8")
+    return made
+
+
+def unlock(folder: Path) -> bool:
+    """Whether it was locked."""
+    if was_locked := (folder / FILE_NAME).is_file():
+        (folder / FILE_NAME).unlink()
+    return was_locked
+
+
+def check_unlocked(folder: Path) -> None:
+    if found := read_lock(folder):
+        raise FlexorError(f"The profile was locked for the show on {found.when}. {UNLOCKING}")
+
+
+def _digests(profile: Profile) -> dict[str, str]:
+    return {label: profile.digest([label]) for label in profile.labels}
