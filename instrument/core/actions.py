@@ -61,7 +61,14 @@ class Panic(NamedTuple):
     seconds: float
 
 
-Action: TypeAlias = Event | Unplayed | Note | Change | Control | Cue | Panic
+class Click(NamedTuple):
+    """One beat of the metronome. It comes from a front, not the core, and only the sound hears it."""
+
+    seconds: float
+    is_accent: bool
+
+
+Action: TypeAlias = Event | Unplayed | Note | Change | Control | Cue | Panic | Click
 
 
 class Output(Protocol):

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from pyo import PyoServerStateException
 
-from instrument.core.actions import Action, Change, Cue, Note, Panic
+from instrument.core.actions import Action, Change, Click, Cue, Note, Panic
 from instrument.errors import FlexorError
 from instrument.machine.settings import AudioSettings
 from instrument.messages import Heard, Notice
@@ -44,7 +44,7 @@ class LiveSound:
             self._changes[action.patch, action.parameter] = action
         elif isinstance(action, Cue):
             self._cue, self._changes = action, {}
-        elif not isinstance(action, Note | Panic):
+        elif not isinstance(action, Note | Panic | Click):
             return
         if (stream := self._stream) and not stream.is_lost:
             stream.send(action)

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from pyo import Input, Server, Sig
 
-from instrument.core.actions import Action, Change, Cue, Note, Panic
+from instrument.core.actions import Action, Change, Click, Cue, Note, Panic
 from instrument.errors import FlexorError
 from instrument.machine.settings import AudioSettings
 from instrument.preset.parameter import Patching
 from instrument.sound.graph import Graph
 from instrument.sound.library import load_patch, patch_files
 from instrument.sound.master import Master, finite, gain_of
+from instrument.sound.metronome import Metronome
 from instrument.sound.patch import Patch
 from instrument.sound.rack import Rack
 
@@ -33,6 +34,7 @@ class Mixer:
         with self._mic_graph.collecting():
             sides = [settings.inputs[0] - 1, settings.inputs[-1] - 1]
             self._mic = finite(Input(sides, mul=gain_of(settings.input_gain_db))) if has_input else Sig([0, 0])
+        self._metronome = Metronome(server)
         self.master = Master(server, settings.master_db, settings.outputs)
 
     def load(self, patchings: Sequence[Patching]) -> None:
@@ -47,7 +49,7 @@ class Mixer:
                 rack = Rack(self._server, patching, files, self._kind_in, self._mic, self.faults.append)
                 self._racks[rack] = recipe
             cues.append(rack)
-        self.master.connect([rack.sound for rack in self._racks])
+        self._connect()
         self._cues = cues
 
     def sweep(self) -> None:
@@ -56,7 +58,7 @@ class Mixer:
             return
         if rack := next((each for each in self._racks if not each.is_awake and each not in self._cues), None):
             del self._racks[rack]
-            self.master.connect([each.sound for each in self._racks])
+            self._connect()
             rack.free()
 
     def free(self) -> None:
@@ -78,12 +80,17 @@ class Mixer:
         self._awake = [rack for rack in self._awake if rack.is_awake]
         self._is_ticking = False
 
+    def _connect(self) -> None:
+        self.master.connect([self._metronome.sound, *(rack.sound for rack in self._racks)])
+
     def _carry_out(self, action: Action) -> None:
         current, cues = self._current, self._cues
         if isinstance(action, Change) and current:
             current.change(action)
         elif isinstance(action, Note) and current:
             current.play(action)
+        elif isinstance(action, Click):
+            self._metronome.click(is_accent=action.is_accent)
         elif isinstance(action, Panic):
             for rack in self._awake:
                 rack.panic()

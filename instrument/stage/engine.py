@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING, Any
 
-from instrument.core.actions import Action, Event, Output, Unplayed
+from instrument.core.actions import Action, Click, Event, Output, Unplayed
 from instrument.core.core import Core
 from instrument.machine.settings import Settings
 from instrument.messages import Command, Heard, Notice, Ready
@@ -142,6 +142,9 @@ class Engine:
     def _take_in(self, message: Command | Heard) -> None:
         if message[0] == "record":
             self._toggle_recording()
+        elif message[0] == "click":
+            if self._sound:
+                self._sound.send(Click(0, is_accent=message[1] == "accent"))
         elif message[0] == "sync":
             self._outbox.put(message)  # the front leads the player through it
         else:

@@ -1,0 +1,20 @@
+"""The click that lessons and sound checks are timed by. It belongs to no preset."""
+
+from pyo import Fader, Server, Sine
+
+from instrument.sound.graph import Graph
+
+PLAIN_HZ, ACCENT_HZ = 1320.0, 1760.0
+LEVEL = 0.12  # -18 dBFS
+
+
+class Metronome:
+    def __init__(self, server: Server) -> None:
+        self._graph = Graph(server)
+        with self._graph.collecting():
+            self._envelope = Fader(fadein=0.002, fadeout=0.04, dur=0.045, mul=LEVEL)
+            self.sound = Sine([PLAIN_HZ] * 2, mul=self._envelope)
+
+    def click(self, *, is_accent: bool) -> None:
+        self.sound.setFreq(ACCENT_HZ if is_accent else PLAIN_HZ)
+        self._envelope.play()
