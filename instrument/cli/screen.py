@@ -16,12 +16,8 @@ def has_terminal() -> bool:
 
 
 def show_app(settings: "Settings", *choice: Any, **options: Any) -> None:
-    from multiprocessing import resource_tracker
-
     from instrument.tui.app import Flexor
 
-    if sys.platform != "win32":
-        resource_tracker.ensure_running()  # it needs the real stderr, which the app replaces
     app = Flexor(settings, *choice, **options)
     try:
         app.run()

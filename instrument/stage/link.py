@@ -70,6 +70,7 @@ def _run(work: str, connection: Connection, *arguments: Any) -> None:
             where = traceback.extract_tb(error.__traceback__)[-1]
             why = f"{error!r} in {Path(where.filename).name}, line {where.lineno}."
             connection.send(Failed(error if isinstance(error, FlexorError) else FlexorError(why)))
+    os._exit(0)  # taking the interpreter down piece by piece would only keep the player waiting
 
 
 def _follow_the_parent() -> None:

@@ -61,9 +61,11 @@ class Stage:
             self._hear(self.crew.recorder, message)
 
     def take_last_words(self) -> list[Notice]:
-        """Once it is closed: where the last take went, or why there is none."""
+        """Once it is closed: where the last take went, or why there is none, and how the sound kept up."""
         news, self.news = self.news, []
-        return [each for each in news if isinstance(each, Notice) and each.topic == "recording"]
+        if meters := self.status.meters:
+            news.append(Notice("blocks", f"{meters.late_blocks} of {meters.blocks} audio blocks were late."))
+        return [each for each in news if isinstance(each, Notice) and each.topic in ("recording", "blocks")]
 
     @property
     def is_ready(self) -> bool:

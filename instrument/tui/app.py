@@ -1,8 +1,10 @@
 """The app: it keeps the stage, passes its news to the screen in view, and sends it the commands."""
 
+import sys
 import time
 from collections.abc import Iterable, Sequence
 from functools import partial
+from multiprocessing import resource_tracker
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar
@@ -21,6 +23,7 @@ from instrument.machine.settings import Settings
 from instrument.messages import Command, Notice
 from instrument.simulator.keys import move_for_key
 from instrument.stage.choice import Choice
+from instrument.stage.messages import Recorded
 from instrument.stage.stage import Stage
 from instrument.tui.look import THEME
 from instrument.tui.screens.page import PAGES, Page
@@ -53,6 +56,8 @@ class Flexor(App[None]):
     ) -> None:
         """With a choice, it opens at that page. The `orders` are commands to obey once the gestures are learned."""
         super().__init__()
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()  # it needs the real stderr, which the running app replaces
         self.settings, self.choice = settings, choice
         self.stage: Stage | None = None
         self.page_name = page if choice else "start"
@@ -125,7 +130,8 @@ class Flexor(App[None]):
                 self.action_obey(self._orders.pop(0))
         if isinstance(news, Notice):
             self.notice = news, time.monotonic()
-            self.last_words += [news.text] * ("The piece is in" in news.text or news.text.startswith("Recorded"))
+        if isinstance(news, Recorded):
+            self.last_words.append(f"Recorded {news.path}")
         if self._page and self._page.is_mounted:
             self._page.hear(news)
 

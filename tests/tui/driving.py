@@ -25,6 +25,7 @@ class Driver:
     async def until(self, condition, seconds=120):
         deadline = time.monotonic() + seconds
         while not condition():
+            assert self.app.is_running and not self.app.return_code, "the app has ended"
             assert time.monotonic() < deadline, f"still waiting, with this on the screen:\n{self.text}"
             await asyncio.sleep(0.03)
 
