@@ -6,12 +6,21 @@ import sys
 
 import typer
 
-from instrument.cli import demo, devices, doctor, play, record, render, screen, settings
+from instrument.cli import demo, devices, doctor, play, record, render, screen, settings, shape
 from instrument.errors import FlexorError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(screen.alone)
-for command in (demo.demo, play.play, record.record, render.render, devices.devices, doctor.doctor, settings.settings):
+for command in (
+    demo.demo,
+    play.play,
+    record.record,
+    render.render,
+    devices.devices,
+    doctor.doctor,
+    shape.shape,
+    settings.settings,
+):
     # A value such as -6 is no option.
     app.command(context_settings={"ignore_unknown_options": command is settings.settings})(command)
 

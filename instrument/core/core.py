@@ -2,19 +2,27 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from instrument.core.actions import Action, Change, Cue, Event, Panic
 from instrument.core.mappings import Playing
 from instrument.core.program import Program
 from instrument.core.scene import Scene
+from instrument.errors import FlexorError
 from instrument.features.clock import Clock
 from instrument.features.placement import Placement
 from instrument.messages import Command, Heard
+from instrument.preset.knobs import Knob, Value, knobs_of, with_value
 from instrument.takes.sync import Sync
 from instrument.takes.take import Layout, Take
 
 SUSTAIN = 64  # the pedal's controller
 KEYBOARD = "keyboard"
+
+
+def shape_command(cue: int, key: str, value: Value) -> Command:
+    """Sets one number of a cue's preset."""
+    return Command("shape", f"{cue + 1} {key} {value}")
 
 
 class Core:
@@ -24,6 +32,7 @@ class Core:
         self.programs = (programs,) if isinstance(programs, Program) else tuple(programs)
         self.clock, self.armed, self.cue = Clock(layout), armed, cue
         self.muted: set[str] = set()
+        self.shaped: dict[tuple[int, str], Knob] = {}  # by cue and key, with the values in force
         self._playing = Playing()
         self.scene = Scene(self.programs[cue], layout, self._playing)
         self.set_sync(self.programs[0].sync)
@@ -31,7 +40,7 @@ class Core:
     def afresh(self) -> "Core":
         """At time zero, with all that commands have set and nothing that playing has."""
         core = Core(self.programs, self.clock.layout, armed=self.armed, cue=self.cue)
-        core.muted = set(self.muted)
+        core.muted, core.shaped = set(self.muted), dict(self.shaped)
         core.set_sync(self.sync)
         return core
 
@@ -84,6 +93,8 @@ class Core:
                 self.scene = Scene(self.programs[self.cue], self.clock.layout, self._playing)
                 self.clock.forget()
                 return actions
+            case ("shape", words):
+                return self._shape(words)
             case ("synced", sync):
                 self.set_sync(Sync.model_validate_json(sync))
         return []
@@ -99,6 +110,9 @@ class Core:
     def load(self, programs: Sequence[Program], cue: int) -> list[Action]:
         """Change preset without missing a step."""
         ending = self.interrupt()
+        if programs is not self.programs:
+            now = {at: knobs_of(programs[at].preset) for at, _ in self.shaped if at < len(programs)}
+            self.shaped = {(at, key): now[at][key] for at, key in self.shaped if key in now.get(at, ())}
         self.programs, self.cue = tuple(programs), cue
         self.scene = Scene(self.programs[cue], self.clock.layout, self._playing)
         return [*ending, *self.begin()]
@@ -107,6 +121,11 @@ class Core:
         seconds = self.clock.seconds
         return [
             Cue(seconds, self.cue),
+            *(  # a cue puts its patches back as they were built
+                Change(seconds, str(knob.place[1]), knob.place[2], float(knob.value))
+                for (cue, _), knob in self.shaped.items()
+                if cue == self.cue and knob.place[0] == "patches"
+            ),
             *(act for name in self.scene.gestures for act in self.scene.rest(seconds, name)),
         ]
 
@@ -133,6 +152,22 @@ class Core:
 
     def take_in(self, message: Command | Heard) -> list[Action]:
         return self.hear(message) if isinstance(message, Heard) else self.obey(message)
+
+    def _shape(self, words: str) -> list[Action]:
+        try:
+            number, key, written = words.split()
+            cue = range(len(self.programs)).index(int(number) - 1)
+            knob = knobs_of((old := self.programs[cue]).preset)[key]
+            value = float(knob.parse(written))
+        except (ValueError, KeyError, FlexorError):
+            return []
+        program = replace(old, preset=with_value(old.preset, knob, value))
+        self.programs = (*self.programs[:cue], program, *self.programs[cue + 1 :])
+        for place, other in list(self.shaped.items()):  # two parameters may share a mapping's range
+            if (place[0], other.place, other.end) == (cue, knob.place, knob.end):
+                del self.shaped[place]
+        self.shaped[cue, key] = replace(knob, value=value)
+        return [*self.scene.reshape(self.clock.seconds, program, knob, value)] if cue == self.cue else []
 
     def _pedal(self, value: float) -> list[Action]:
         if value == self._playing.pedal:

@@ -12,6 +12,7 @@ from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
 from instrument.gestures.strikes.settings import DtwSettings
 from instrument.labels import MIC, MIDI, REST
 from instrument.preset.maps import CONTROLLERS, NoteMap, ValueMap, parameter_of
+from instrument.preset.schema import Preset
 
 POSE_VELOCITY = 0.6
 RISEN, FALLEN = 0.2, 0.1  # shares of a continuous gesture's range at which its notes start and end
@@ -85,14 +86,21 @@ class NoteMapping:
 
 class ValueMapping:
     def __init__(self, section: ValueMap, program: Program, _: Playing) -> None:
-        preset = program.preset
-        self._share_of, self._is_exponential = share_of(preset.gestures[section.source]), section.curve == "exponential"
-        self._targets = []
+        self._share_of, self._share = share_of(program.preset.gestures[section.source]), -1.0
+        self._aim(section, program.preset)
+
+    def reshape(self, seconds: float, section: ValueMap, preset: Preset) -> Sequence[Action]:
+        """Take another range, with the arm where it is."""
+        self._aim(section, preset)
+        share, self._share = max(0.0, self._share), -1.0
+        return self._move(seconds, share)
+
+    def _aim(self, section: ValueMap, preset: Preset) -> None:
+        self._is_exponential, self._targets = section.curve == "exponential", []
         for target in section.to:
             parameter = parameter_of(target, preset.infos)
             patch, _dot, name = target.partition(".")
             self._targets.append((patch, name, *(section.range or (parameter.low, parameter.high))))
-        self._share = -1.0
 
     def play(self, seconds: float, label: str, value: float) -> Sequence[Action]:
         return self._move(seconds, self._share_of(label, value))

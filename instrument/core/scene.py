@@ -1,8 +1,8 @@
 """One preset at work: its gestures, and the mappings that they drive."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
-from instrument.core.actions import Action, Event, Unplayed
+from instrument.core.actions import Action, Change, Event, Unplayed
 from instrument.core.mappings import NoteMapping, Playing, ValueMapping
 from instrument.core.program import Program
 from instrument.features.clock import Window
@@ -11,6 +11,7 @@ from instrument.gestures.settings import ContinuousSettings
 from instrument.gestures.strikes.player import Strikes
 from instrument.gestures.strikes.settings import DtwSettings
 from instrument.labels import REST
+from instrument.preset.knobs import Knob
 from instrument.preset.maps import NoteMap
 from instrument.takes.take import Layout
 
@@ -28,9 +29,22 @@ class Scene:
         self._states = dict.fromkeys(preset.gestures, REST)
         self._sounding: dict[str, Event] = {}  # each gesture's last event, unless that was a rest
         self._mappings: dict[str, list[NoteMapping | ValueMapping]] = {name: [] for name in preset.gestures}
+        self._layout, self._in_order = layout, list[NoteMapping | ValueMapping]()
         for section in preset.maps:
             kind = NoteMapping if isinstance(section, NoteMap) else ValueMapping
-            self._mappings[section.source].append(kind(section, program, playing))  # type: ignore[arg-type]
+            self._in_order.append(kind(section, program, playing))  # type: ignore[arg-type]
+            self._mappings[section.source].append(self._in_order[-1])
+
+    def reshape(self, seconds: float, program: Program, knob: Knob, value: float) -> Sequence[Action]:
+        """The program differs in that one number. Only a sensitivity ends notes, and only its own gesture's."""
+        self.preset, (table, name, key) = program.preset, knob.place
+        if isinstance(name, int):
+            return self._in_order[name].reshape(seconds, self.preset.maps[name], self.preset)  # type: ignore[union-attr, arg-type]
+        if table == "patches":
+            return [Change(seconds, name, key, value)]
+        settings = self.preset.gestures[name]
+        self.gestures[name] = FAMILIES[type(settings)].play(settings, program.fitted[name], self._layout)
+        return [] if isinstance(settings, ContinuousSettings) else self.interrupt(seconds, name)
 
     def step(self, seconds: float, window: Window, heard: Container[str], silent: Container[str]) -> list[Action]:
         """A gesture waits until its stream is `heard`: no reading yet is not a level arm."""

@@ -21,16 +21,20 @@ def fit_preset(preset: Preset, profile: Profile, on_gesture: Callable[[str], obj
     fitted = {}
     for name, settings in preset.gestures.items():
         on_gesture(name)
-        labels = settings.wanted(profile.labels)
-        path = cache.cache_path(settings.model_dump_json(), profile.digest(labels))
-        if (found := cache.load(path)) is None:
-            try:
-                found = fit_gesture(settings, {label: profile.takes(label) for label in labels})
-            except FlexorError as error:
-                raise FlexorError(f"Gesture {name!r} cannot learn from {profile.folder}. {error}") from None
-            cache.store(path, found)
-        fitted[name] = found
+        try:
+            fitted[name] = fit_cached(settings, profile)
+        except FlexorError as error:
+            raise FlexorError(f"Gesture {name!r} cannot learn from {profile.folder}. {error}") from None
     return Program(preset, fitted, lesson=profile.digest(profile.labels)[:12])
+
+
+def fit_cached(settings: GestureSettings, profile: Profile) -> Fitted:
+    """Sensitivity acts only in play, so it is no part of the key."""
+    labels = settings.wanted(profile.labels)
+    path = cache.cache_path(settings.model_dump_json(exclude={"sensitivity"}), profile.digest(labels))
+    if (found := cache.load(path)) is None:
+        cache.store(path, found := fit_gesture(settings, {label: profile.takes(label) for label in labels}))
+    return found
 
 
 def fit_gesture(settings: GestureSettings, takes: Lesson) -> Fitted:

@@ -6,9 +6,10 @@ import numpy as np
 
 from instrument.errors import FlexorError
 from instrument.features.clock import Window
-from instrument.gestures.gesture import Decision, Fitted, Lesson
+from instrument.gestures.gesture import Arrays, Decision, Fitted, Lesson
 from instrument.gestures.held import Steps, evenly, feature_at, find_examples, fit_model, layout_of, predictor, quoted
 from instrument.gestures.holds import Phase
+from instrument.gestures.response import response_of
 from instrument.gestures.settings import ContinuousSettings
 from instrument.labels import REST
 from instrument.takes.take import Array, Layout
@@ -34,7 +35,17 @@ def fit(settings: ContinuousSettings, lesson: Lesson) -> Fitted:
         rows.append(evenly([part for part, _ in parts], EXAMPLES_A_LABEL))
         answers.append(evenly([part for _, part in parts], EXAMPLES_A_LABEL))
     arrays = {**calibration, **fit_model(settings, np.vstack(rows), np.hstack(answers)), "range": np.array([low, high])}
-    return Fitted((max(targets, key=targets.__getitem__),), layout_of(lesson), arrays, tuple(remarks))
+    top, layout = max(targets, key=targets.__getitem__), layout_of(lesson)
+    moves = [take for label in targets if shares[label] != shares.get(REST) for take in taught[label]]
+    response = response_of((take, output_of(settings, arrays, take)) for take in moves)
+    arrays |= {name: np.array(time) for name, time in response._asdict().items()}
+    return Fitted((top,), layout, arrays, tuple(remarks))
+
+
+def output_of(settings: ContinuousSettings, arrays: Arrays, take: Steps) -> Array:
+    """From 0 to 1, one step at a time as in play, at the lesson's own sensitivity."""
+    predict = predictor(settings, arrays)
+    return np.array([predict(row).item() for row in take.rows]).clip(0, 1)
 
 
 def _examples(settings: ContinuousSettings, take: Steps, start: float, target: float) -> tuple[Array, Array]:

@@ -28,6 +28,7 @@ class Steps(NamedTuple):
     rows: Array  # of features
     phases: NDArray[np.integer]
     progress: Array
+    step_rate: float
 
 
 class Examples(NamedTuple):
@@ -55,8 +56,8 @@ def find_examples(settings: HeldSettings, lesson: Lesson) -> Examples:
 
     def steps(label: str, rows: Array, trace: Array, layout: Layout) -> Steps:
         if rest is None or label == REST:
-            return Steps(rows, np.full(len(rows), Phase.HELD), np.ones(len(rows)))
-        return Steps(rows, *find_holds(trace, rest, layout))
+            return Steps(rows, np.full(len(rows), Phase.HELD), np.ones(len(rows)), layout.step_rate)
+        return Steps(rows, *find_holds(trace, rest, layout), layout.step_rate)
 
     return Examples({label: [steps(label, *take) for take in read[label]] for label in read}, calibration, remarks)
 

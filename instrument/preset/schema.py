@@ -1,6 +1,7 @@
 """A preset: gestures, patches, and mappings from the one to the other."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Self
@@ -18,6 +19,14 @@ from instrument.section import Name, OneOrMore, Section, choices, problem
 from instrument.takes.take import Take
 
 FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A preset's file, as it was when it was read. Equal presets may come from different files."""
+
+    path: Path = field(compare=False)
+    text: str = field(compare=False)
 
 
 class PatchSection(Section):
@@ -57,6 +66,16 @@ class Preset(Versioned):
     _infos: dict[str, PatchInfo] = PrivateAttr()
     _folders: tuple[Path, ...] = PrivateAttr(())
     _order: list[str] = PrivateAttr()
+    _origin: Origin = PrivateAttr(Origin(Path(), ""))
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    def read_from(self, origin: Origin) -> Self:
+        preset = self.model_copy()
+        preset._origin = origin
+        return preset
 
     @property
     def infos(self) -> Mapping[str, PatchInfo]:

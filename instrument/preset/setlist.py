@@ -7,7 +7,7 @@ from pydantic import Field
 
 from instrument.errors import FlexorError
 from instrument.preset.document import read_document, top_keys
-from instrument.preset.files import built_in_presets, find_preset, read_preset
+from instrument.preset.files import built_in_presets, find_preset, named_presets, read_preset
 from instrument.preset.parameter import PatchInfo
 from instrument.preset.schema import Preset, Versioned
 from instrument.section import Section
@@ -29,10 +29,10 @@ def read_presets(name: str | Path, patches: Mapping[str, PatchInfo]) -> list[Pre
         return [read_preset(path, patches)]
     presets = []
     for number, cue in enumerate(read_document(path, SetList).cues, 1):
+        beside = path.parent / cue.preset
+        names = built_in_presets() if beside.is_file() else named_presets()
         try:
-            preset = read_preset(
-                cue.preset if cue.preset.lower() in built_in_presets() else path.parent / cue.preset, patches
-            )
+            preset = read_preset(names.get(cue.preset.lower(), beside), patches)
         except FlexorError as error:
             raise FlexorError(f"{path}: cue[{number}]: {error}") from None
         presets.append(preset.model_copy(update={"name": cue.name or preset.name}))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from multiprocessing.connection import Connection
 
 from instrument.core.actions import Action, Control, Event, Note, Panic
-from instrument.core.core import Core
+from instrument.core.core import Core, shape_command
 from instrument.labels import MIDI
 from instrument.messages import Command
 from instrument.stage.link import Outbox
@@ -43,7 +43,8 @@ class Recording:
 
     def note_programs(self, core: Core) -> None:
         in_force = (Command("preset", f"{program.preset.name} (lesson {program.lesson})") for program in core.programs)
-        self.write([*in_force, Command("cue", str(core.cue + 1))])
+        shaped = (shape_command(cue, key, knob.value) for (cue, key), knob in core.shaped.items())
+        self.write([*in_force, *shaped, Command("cue", str(core.cue + 1))])
 
     def write(self, items: Sequence[object], seconds: float | None = None) -> None:
         if self.is_on and items:

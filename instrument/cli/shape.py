@@ -1,0 +1,33 @@
+"""`flexor shape`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from instrument.cli.common import PatchFolders, PresetName, open_presets
+from instrument.errors import FlexorError
+
+
+def shape(
+    preset: PresetName,
+    assignments: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", show_default=False)] = None,
+    cue: Annotated[int | None, Option(metavar="N", help="Which preset of a set list, from 1.")] = None,
+    patches: PatchFolders = None,
+) -> None:
+    """List what can be changed in a preset, or change it and save it."""
+    from instrument.preset import editing
+    from instrument.preset.knobs import knobs_of
+
+    presets = open_presets(preset, patches)
+    if not (len(presets) == 1 if cue is None else 1 <= cue <= len(presets)):
+        raise FlexorError(f"Say which preset of {preset} to shape, with --cue and a number from 1 to {len(presets)}.")
+    before = presets[(cue or 1) - 1]
+    if not assignments:
+        knobs = knobs_of(before).values()
+        settings = [f"{knob.key}={knob.value:{'g' if knob.parameter else ''}}" for knob in knobs]
+        for setting, knob in zip(settings, knobs, strict=True):
+            print(f"{setting:{max(map(len, settings))}}  {knob.span}" + f"; from {knob.driver}" * bool(knob.driver))
+    elif editing.changed(after := editing.assigned(before, assignments), before):
+        print(editing.where_saved(before.origin.path, editing.save(after).path))
+    else:
+        print("The preset has those values already.")

@@ -1,0 +1,175 @@
+"""Changing models and sounds while they play."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from math import nan
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
+
+from instrument.errors import FlexorError
+from instrument.gestures.gesture import Fitted
+from instrument.gestures.settings import ContinuousSettings
+from instrument.preset.editing import changed, where_saved
+from instrument.preset.knobs import Knob, knobs_of
+from instrument.stage.messages import Status
+from instrument.stage.shaping import Shaping, Variant
+from instrument.tui.screens.page import Page
+from instrument.tui.widgets.drawing import plain
+from instrument.tui.widgets.gestures import Panel, panels_of
+from instrument.tui.widgets.knobs import Attacks, Knobs, Listing, Times, reading
+
+FRAMES_BETWEEN_SWITCHES = 8  # an arrow that is held down must not load models faster than the engine can
+
+
+class Shape(Page):
+    CSS_PATH = "shape.tcss"
+    BINDINGS: ClassVar = [
+        Binding("down", "move(1)", "Choose", key_display="↑↓"),
+        Binding("up", "move(-1)", show=False),
+        Binding("pagedown", "move(8)", show=False),
+        Binding("pageup", "move(-8)", show=False),
+        Binding("right", "turn(1)", "Change", key_display="←→"),
+        Binding("left", "turn(-1)", show=False),
+        Binding("shift+right", "turn(10)", show=False),
+        Binding("shift+left", "turn(-10)", show=False),
+        Binding("s", "save", "Save"),
+        Binding("u", "revert", "Revert"),
+        Binding("backspace", "revert_one", show=False),
+    ]
+
+    def body(self) -> ComposeResult:
+        self._list, self._attacks, self._about = Knobs(classes="panel"), Attacks(classes="panel"), Static(id="about")
+        self._shaping: Shaping | None = None
+        self._knobs: tuple[Knob, ...] = ()
+        self._panels: dict[str, Panel] = {}
+        self._shown: object = None
+        self._chosen = self._clicks = self._pause = 0
+        self._list.border_title, self._attacks.display = "Shape", False
+        self._about.update("There is nothing to shape until the gestures are learned.")
+        with Horizontal():
+            with Vertical(id="left"):
+                yield self._list
+                yield self._about
+            with Vertical(id="right"):
+                yield Vertical(id="live")
+                yield self._attacks
+
+    def hear(self, news: object) -> None:
+        if isinstance(news, Variant) and self._shaping:
+            self._shaping.hear(news)
+            self._shown = None
+        for event in news.events if isinstance(news, Status) else ():
+            if (panel := self._panels.get(event.gesture)) and panel.is_mounted:
+                panel.hear(event)
+
+    def draw(self) -> None:
+        stage = self.stage
+        if not (self._shaping and self._shaping.is_current):
+            self._shaping = Shaping(stage) if stage.program and stage.status.cue < len(stage.programs) else None
+            self._shown, self._clicks = None, 0
+        self._pause = max(0, self._pause - 1)
+        if not self._pause:
+            self._turn()
+        if self._shaping and self._shown is not stage.program:
+            self._show(self._shaping)
+        for panel in self._panels.values():
+            if panel.is_mounted:
+                panel.draw(stage.status)
+
+    def action_move(self, rows: int) -> None:
+        self._turn()
+        self._chosen, self._shown = max(0, min(len(self._knobs) - 1, self._chosen + rows)), None
+
+    def action_turn(self, clicks: int) -> None:
+        """Clicks add up until the next frame."""
+        self._clicks += clicks
+
+    def action_revert(self) -> None:
+        self._clicks = 0
+        if self._shaping:
+            with self._telling():
+                self._shaping.revert()
+                self.app.tell("The preset is as it was saved.")
+
+    def action_revert_one(self) -> None:
+        if self._shaping and self._knobs:
+            with self._telling():
+                key = self._knobs[self._chosen].key
+                self._shaping.set(key, knobs_of(self._shaping.saved)[key].value)
+
+    def action_save(self) -> None:
+        self._turn()
+        if not (shaping := self._shaping) or not changed(shaping.preset, shaping.saved):
+            self.app.tell("There are no changes to save.")
+            return
+        with self._telling():
+            old, new = shaping.preset.origin.path, shaping.save()
+            words = where_saved(old, new)
+            if new != old and len(self.stage.programs) > 1:
+                words += " Name that in the set list."
+            elif new != old and self.app.choice:
+                self.app.choice = replace(self.app.choice, preset=new.stem)
+                self.app.choice.remember()
+            self.app.tell(words)
+
+    @contextmanager
+    def _telling(self) -> Iterator[None]:
+        try:
+            yield
+        except (FlexorError, OSError) as error:
+            self.app.tell(str(error), is_fault=True)
+
+    def _turn(self) -> None:
+        clicks, self._clicks = self._clicks, 0
+        if clicks and self._shaping and self._knobs:
+            knob = knobs_of(self._shaping.preset)[self._knobs[self._chosen].key]
+            self._pause = FRAMES_BETWEEN_SWITCHES if knob.options else 0
+            with self._telling():
+                self._shaping.set(knob.key, knob.turned(clicks))
+
+    def _show(self, shaping: Shaping) -> None:
+        self._shown, preset = self.stage.program, shaping.preset
+        self._knobs = tuple(knobs_of(preset).values())
+        self._chosen = max(0, min(self._chosen, len(self._knobs) - 1))
+        unsaved = changed(preset, shaping.saved)
+        self._list.set(Listing(self._knobs, self._chosen, frozenset(knob.key for knob in unsaved)))
+        self._list.border_title = Text(plain(preset.name))
+        self._list.border_subtitle = f"* {len({(each.place, each.end) for each in unsaved})} unsaved" * bool(unsaved)
+        self._lay_out_panels()
+        if self._knobs:
+            knob = self._knobs[self._chosen]
+            driven = f"↝ {knob.driver} drives it. " * bool(knob.driver)
+            span = f" {knob.span}." * bool(knob.parameter)
+            was = f" Saved: {reading(knobs_of(shaping.saved)[knob.key])}." * (knob in unsaved)
+            self._about.update(Text(plain(f"{driven}{knob.about}.{span}{was}")))
+            self._show_attacks(shaping, knob.driver or knob.place[1])
+
+    def _show_attacks(self, shaping: Shaping, near: object) -> None:
+        """Those of the gesture under the cursor, or else of the first continuous one."""
+        gestures = {
+            name: each for name, each in shaping.preset.gestures.items() if isinstance(each, ContinuousSettings)
+        }
+        self._attacks.display = bool(gestures)
+        if gestures:
+            name = str(near) if near in gestures else next(iter(gestures))
+            times = {
+                (model, examples): float(each.fitted.arrays["attack_ms"]) if isinstance(each.fitted, Fitted) else nan
+                for (gesture, model, examples), each in shaping.variants.items()
+                if gesture == name
+            }
+            self._attacks.border_title = Text(f"{name} · attack in ms")
+            self._attacks.set(Times((gestures[name].model, gestures[name].examples), times))
+
+    def _lay_out_panels(self) -> None:
+        """Only for other models, so that the curves run on while a value changes."""
+        program = self.stage.program
+        if program and [id(panel.fitted) for panel in self._panels.values()] != list(map(id, program.fitted.values())):
+            (live := self.query_one("#live")).remove_children()
+            self._panels = {panel.gesture: panel for panel in panels_of(program)}
+            live.mount_all(self._panels.values())

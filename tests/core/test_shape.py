@@ -1,0 +1,37 @@
+import pytest
+
+from instrument.core.actions import Change
+from instrument.core.core import Core, shape_command
+from instrument.fitting.fit import fit_preset
+from instrument.fitting.simulated import simulated_profile
+from instrument.messages import Command, Heard
+from instrument.preset.files import read_preset
+from instrument.sound.library import patch_infos
+from instrument.takes.take import Layout
+
+
+@pytest.fixture
+def core():
+    program = fit_preset(read_preset("lift", patch_infos()), simulated_profile())
+    return Core([program, program], Layout())
+
+
+def test_a_parameter_cuts_no_note_and_survives_cues(core):
+    change = Change(core.clock.seconds, "delay", "time", 0.5)
+    core.hear(Heard("note", 60))
+    assert core.obey(shape_command(0, "patches.delay.time", 0.5)) == [change]
+    assert change not in core.obey(Command("next"))
+    assert change in core.obey(Command("previous"))
+    assert change in core.afresh().begin()
+
+
+def test_a_range_acts_at_once(core):
+    assert core.obey(shape_command(0, "patches.delay.level.rest", 0.3)) == [
+        Change(core.clock.seconds, "delay", "level", 0.3)
+    ]
+
+
+@pytest.mark.parametrize("words", ["", "0 patches.delay.time 1", "1 patches.delay.time 99", "1 gestures.lift.model lr"])
+def test_nonsense_does_nothing(core, words):
+    assert core.obey(Command("shape", words)) == []
+    assert not core.shaped
