@@ -27,7 +27,9 @@ def record(
     from instrument.errors import FlexorError
     from instrument.messages import Command
     from instrument.sources import find_source
+    from instrument.takes.lock import check_unlocked
 
+    check_unlocked(folder.resolve().parent)
     samples = find_source(source)
     settings = machine_settings(audio=None if mic else Audio.NONE, midi_out="none", midi_in=midi_in)
     folder.mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ from instrument.fitting.fit import fit_preset
 from instrument.fitting.sync import find_sync, sync_poses, synced
 from instrument.gestures.faults import on_electrodes
 from instrument.preset.schema import Preset
+from instrument.takes.lock import check_unlocked
 from instrument.takes.profile import Profile
 from instrument.takes.take import EMG, Take
 
@@ -37,6 +38,8 @@ def learn(
 ) -> Learned:
     """Ready to play the take, if one is given, under its own sync unless a folder holds another."""
     remarks, programs, begun = list(take.remarks if take else ()), [], list[str]()
+    if sync and not take:
+        check_unlocked(profile.folder)
     if sync:
         now = sync_poses(Profile(sync))
         found = find_sync(sync_poses(profile), now)

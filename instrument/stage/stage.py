@@ -20,6 +20,8 @@ from instrument.stage.crew import Crew
 from instrument.stage.link import GONE, Child
 from instrument.stage.messages import Expect, Finish, Link, Load, Status
 from instrument.stage.syncing import Syncing
+from instrument.takes.lock import UNLOCKING, Lock, is_locked, read_lock
+from instrument.takes.profile import Profile
 from instrument.takes.sync import Sync
 from instrument.takes.take import Layout
 
@@ -37,6 +39,7 @@ class Stage:
         self.profile: Path | None = None
         self.layout = source.layout or Layout()
         self.sync: Sync | None = None
+        self.lock: Lock | None = None
         self.status, self.link = Status(), Link(None, {}, 0.0, {})
         self.faults: dict[str, Notice] = {}  # by topic
         self.learning: Learning | None = None
@@ -83,20 +86,24 @@ class Stage:
         layout = self.source.layout or max(
             (each.layout for each in programs), key=lambda each: each.channels, default=self.layout
         )
-        self.sync = self.sync or (programs[0].sync if programs else None)
+        self.profile, own_sync = profile or self.profile, programs[0].sync if programs else None
+        self.sync = self.sync or own_sync
+        if programs and (lock := self.heed_lock()) and not (self.source.take and own_sync):
+            self.sync = lock.sync
         programs = [replace(program, sync=self.sync) for program in programs]
         for program in programs:
             if self.source.take:
                 program.check_take(self.source.take)
             program.check_layout(layout, "The source")
-        self.programs, self.profile, self.layout, self._is_loaded = programs, profile or self.profile, layout, True
+        self.programs, self.layout, self._is_loaded = programs, layout, True
         self.crew.engine.send(Load(programs, layout, cue, listens))
         self._is_expected = False
 
     def open(self, presets: Sequence[Preset], profile: Path, sync: Path | None = None) -> None:
         """Begin afresh and disarmed, with other presets or another player."""
         if profile != self.profile:
-            self.sync = None
+            self.sync = self.lock = None
+            self.faults.pop("lock", None)
         self.programs, self.syncing = (), None
         if self._is_loaded or not self.source.is_scripted:
             self.load([], cue=0)
@@ -118,8 +125,29 @@ class Stage:
         elif self.syncing:
             self.syncing = None
             self.notify(Notice("sync", "The sync is cancelled."))
+        elif self.is_locked:
+            self.notify(Notice("sync", f"No sync: the profile is locked for the show. {UNLOCKING}"))
         else:
             self.syncing = Syncing(self)
+
+    @property
+    def is_locked(self) -> bool:
+        return bool(self.profile and is_locked(self.profile))
+
+    def heed_lock(self) -> Lock | None:
+        """Read the profile's lock and tell of it. One that is in doubt is a fault, and the show goes on."""
+        try:
+            self.lock = read_lock(self.profile) if self.profile else None
+            doubts = self.lock.doubts(Profile(self.profile)) if self.lock and self.profile else []
+        except (FlexorError, OSError) as error:
+            self.lock, doubts = None, [str(error)]
+        news = (
+            f"Locked for the show on {self.lock.when}, with {'its' if self.lock.sync else 'no'} sync."
+            if self.lock
+            else ""
+        )
+        self.notify(Notice("lock", " ".join(doubts) or news, bool(doubts)))
+        return self.lock
 
     def ask_source(self, request: object) -> None:
         self.crew.source.send(request)

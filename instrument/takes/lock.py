@@ -13,7 +13,6 @@ from instrument.takes.sync import Sync
 
 FILE_NAME = "lock.json"
 UNLOCKING = "To unlock it, press u in Check, or run flexor check with --unlock."
-FRESH_HOURS = 12
 
 
 class Lock(BaseModel):
@@ -32,14 +31,19 @@ class Lock(BaseModel):
         now, doubts = _digests(profile), []
         if changed := sorted(label for label in now | self.digests if now.get(label) != self.digests.get(label)):
             doubts.append(f"The takes of {', '.join(changed)} have changed since the lock. Unlock, and check again.")
-        if (datetime.now().astimezone() - self.made).total_seconds() > FRESH_HOURS * 3600:
+        if self.made.astimezone().date() != datetime.now().date():
             doubts.append(f"The lock is from {self.when}. If the band has been off since, unlock and sync again.")
         return doubts
 
 
+def is_locked(folder: Path) -> bool:
+    return (folder / FILE_NAME).is_file()
+
+
 def read_lock(folder: Path) -> Lock | None:
-    if not (path := folder / FILE_NAME).is_file():
+    if not is_locked(folder):
         return None
+    path = folder / FILE_NAME
     try:
         return Lock.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
     except ValidationError:
@@ -55,7 +59,7 @@ def lock(folder: Path, sync: Sync | None) -> Lock:
 
 def unlock(folder: Path) -> bool:
     """Whether it was locked."""
-    if was_locked := (folder / FILE_NAME).is_file():
+    if was_locked := is_locked(folder):
         (folder / FILE_NAME).unlink()
     return was_locked
 

@@ -1,0 +1,144 @@
+"""`flexor check`."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from instrument.cli.common import (
+    AudioChoice,
+    PatchFolders,
+    PresetName,
+    ProfileFolder,
+    SourceWords,
+    SyncFolder,
+    learn,
+    machine_settings,
+    open_presets,
+    open_profile,
+    remark,
+)
+from instrument.cli.screen import has_terminal, show_app
+from instrument.errors import FlexorError
+
+if TYPE_CHECKING:
+    from instrument.stage.soundcheck import SoundCheck
+    from instrument.stage.stage import Stage
+
+NOT_READY = 3  # 1 and 2 are errors
+PATIENCE_SECONDS = 30.0
+MARKS = {True: "ok", False: "BAD", None: "-"}
+
+
+def check(
+    preset: PresetName,
+    profile: ProfileFolder,
+    take: Annotated[Path | None, Argument(metavar="[TAKE]", help="Score this take, and not the live band.")] = None,
+    expect: Annotated[
+        str | None, Option(metavar="WHAT", help="What the take holds: a label, labels in order, or a CSV with times.")
+    ] = None,
+    source: SourceWords = "dongle",
+    sync: SyncFolder = None,
+    patches: PatchFolders = None,
+    audio: AudioChoice = None,
+    playing: Annotated[bool, Option("--playing", help="Also count strays over ordinary playing.")] = False,
+    no_sync: Annotated[bool, Option("--no-sync", help="Skip the sync.")] = False,
+    lock: Annotated[bool, Option("--lock", help="If it is ready, lock the profile and its sync for the show.")] = False,
+    unlock: Annotated[bool, Option("--unlock", help="Unlock the profile, and do nothing else.")] = False,
+    headless: Annotated[
+        bool, Option("--headless", help="Print lines, as --playing, --no-sync and --lock also do.")
+    ] = False,
+) -> None:
+    """A sound check, with a verdict. In printed lines, the exit status is 0 for ready and 3 for not ready.
+
+    \b
+    Examples:
+      flexor check concert --profile me
+      flexor check concert --profile me --lock
+      flexor check tabletop takes/emg-1.csv --profile me --expect thumb,index,middle
+    """
+    from instrument.cli.headless import staged
+    from instrument.sources import find_source
+    from instrument.stage.choice import Choice
+    from instrument.stage.soundcheck import SoundCheck
+    from instrument.study.expected import check_take, find_expected
+    from instrument.takes import lock as locks
+    from instrument.takes.files import read_take
+
+    lesson = open_profile(profile)
+    if unlock:
+        print("Unlocked." if locks.unlock(lesson.folder) else "The profile was not locked.")
+        return
+    if expect is not None and not take:
+        raise FlexorError("--expect describes a recorded take. Name the take after the preset.")
+    if lock:
+        locks.check_unlocked(lesson.folder)
+    presets = open_presets(preset, patches)
+    if take:
+        recorded, expected = read_take(take), find_expected(expect, take)
+        program = learn(presets[:1], lesson, sync, recorded)[0]
+        if found := locks.read_lock(lesson.folder):
+            remark([f"The profile was locked on {found.when}.", *found.doubts(lesson)])
+            program = replace(program, sync=program.sync or found.sync)
+        verdict, in_force = check_take(recorded, program, expected), program.sync
+        print(_against(expected))
+        redo = verdict.redo
+    elif has_terminal() and not (headless or playing or no_sync or lock):
+        find_source(source)  # a mistake is easier to read here than in the app
+        choice = Choice(profile, source, preset, tuple(patches or ()))
+        show_app(machine_settings(audio=audio), choice, page="check", sync=sync)
+        return
+    else:
+        samples, done = find_source(source), None
+        with staged(samples, machine_settings(audio=audio)) as stage:
+            stage.presets = presets
+            stage.load(learn(presets, lesson, sync, samples.take), lesson.folder)
+            done = _lead(stage, SoundCheck(stage, syncs=not (no_sync or sync), playing=playing))
+        if not done:
+            raise FlexorError("The check was stopped before its verdict.")
+        verdict, redo, in_force = done.so_far, done.redo, stage.sync
+    for tally in verdict.tallies:
+        _row(tally.is_good, tally.label, f"{tally.hits} of {tally.meant}  {tally.mistakes}")
+    _row(verdict.has_few_strays, "strays", verdict.on_strays)
+    if redo:
+        print("NOT READY.", *redo, *["Nothing was locked."] * lock)
+        raise Exit(NOT_READY)
+    print("READY.", *([f"Locked on {locks.lock(lesson.folder, in_force).when}."] if lock else []))
+
+
+def _against(expected: Path | list[str]) -> str:
+    if isinstance(expected, Path):
+        return f"Against {expected}:"
+    if len(expected) == 1:
+        return f"As '{expected[0]}' throughout (a miss shows only against a sequence or a CSV):"
+    return "Against the labels, in order:" if expected else "As ordinary playing, where every note is a stray:"
+
+
+def _row(is_good: bool | None, name: str, words: str) -> None:
+    print(f"{MARKS[is_good]:>4}  {name:<11} {words}".rstrip(), flush=True)
+
+
+def _lead(stage: "Stage", check: "SoundCheck") -> "SoundCheck":
+    from instrument.messages import Notice
+    from instrument.stage.messages import Ended, Status
+
+    told, shown, heard = "", 0, time.monotonic()
+    while not check.verdict:
+        for news in stage.poll(0.01):
+            if isinstance(news, Status):
+                check.hear(news)
+                heard = time.monotonic() if news.readings else heard
+            elif isinstance(news, Notice) and (news.is_fault or news.topic != "sync"):
+                remark([news.text])
+            elif isinstance(news, Ended) and not check.verdict:
+                raise FlexorError("The source ended before the check did. To score a take, name it after the preset.")
+        if time.monotonic() - heard > PATIENCE_SECONDS:
+            raise FlexorError(f"No readings came for {PATIENCE_SECONDS:.0f} s. Wake the band, or run flexor doctor.")
+        for name, finding in list(check.findings.items())[shown:]:
+            _row(finding.is_good, name, finding.words)
+        shown = len(check.findings)
+        if not check.verdict and (words := check.asked[1]) != told:
+            print(f"> {(told := words)}.", flush=True)
+    return check

@@ -1,0 +1,66 @@
+"""Turns the mistakes of a sound check into takes for the lesson."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from instrument.core.program import Program
+from instrument.errors import FlexorError
+from instrument.folders import cache_folder, unused
+from instrument.gestures.faults import block_levels, on_electrodes
+from instrument.gestures.settings import ContinuousSettings
+from instrument.labels import OTHER, REST
+from instrument.stage.phrase import EARLY_SECONDS, LEAD_SECONDS, Part
+from instrument.study.verdict import Verdict, labels_of
+from instrument.takes.files import write_take
+from instrument.takes.lock import check_unlocked
+from instrument.takes.take import EMG, Stream, Take
+
+AROUND_SECONDS = 0.6  # kept on each side of a stray
+MOVED_OVER_STILL = 1.5  # on some electrode
+
+
+def mistakes_in(take: Take, parts: Sequence[Part], verdict: Verdict, program: Program) -> dict[str, Take]:
+    """By label. A part in which the arm did nothing is left out, and so is a stray beside a real tap or pose:
+    either would teach the opposite of what is meant.
+    """
+    if EMG not in take.streams or on_electrodes([take], "the check"):
+        return {}
+    notes = {label for label, each in labels_of(program).items() if not isinstance(each, ContinuousSettings)}
+    wrong = {tally.label for tally in verdict.tallies if tally.hits < tally.meant} & notes
+    still = np.median(block_levels(_cut(take, [(part.start, part.stop) for part in parts if part.label == REST])), 0)
+    found = {}
+    for part in (part for part in parts if part.label in wrong):
+        cut = _cut(take, [(part.start + LEAD_SECONDS - EARLY_SECONDS, part.stop - 0.3)])
+        if (np.percentile(block_levels(cut), 80, axis=0) > MOVED_OVER_STILL * still + 0.5).any():
+            found[part.label] = cut
+    clear = max((part.stop for part in parts if part.label in notes), default=0.0) + AROUND_SECONDS
+    spans = [(at - AROUND_SECONDS, at + AROUND_SECONDS) for at, *_ in verdict.strays if at > clear]
+    return found | ({OTHER: _cut(take, spans)} if spans else {})
+
+
+def add_to_lesson(mistakes: dict[str, Take], profile: Path, *, simulated: bool) -> None:
+    check_unlocked(profile)
+    if profile.resolve().is_relative_to(cache_folder().resolve()):
+        raise FlexorError("The simulated player's lesson is built in. Make a profile of your own in Start.")
+    folders = {label: profile / label for label in mistakes}
+    if not all(os.access(each, os.W_OK) for each in (profile, *folders.values()) if each.exists()):
+        raise FlexorError(f"The profile {profile} is read-only. Copy it, and check the copy.")
+    for label, take in mistakes.items():
+        name = unused(folders[label] / f"{EMG}-check-{time.strftime('%Y%m%d-%H%M%S')}.csv")
+        write_take(take, folders[label], name.stem.partition("-")[2], simulated=simulated)
+
+
+def _cut(take: Take, spans: Sequence[tuple[float, float]]) -> Take:
+    """Those stretches, end to end."""
+    rate, ticks = take.layout.rate, take.streams[take.layout.clock].seconds
+    is_kept = np.any([(start <= ticks) & (ticks < stop) for start, stop in spans], axis=0)
+    places, streams = (np.cumsum(is_kept) - 1) / rate, {}
+    for name, (seconds, values) in take.streams.items():
+        rows = np.round(seconds * rate).astype(int).clip(max=len(ticks) - 1)
+        streams[name] = Stream(places[rows][is_kept[rows]], values[is_kept[rows]])
+    return replace(take, streams=streams)

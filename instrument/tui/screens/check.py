@@ -1,0 +1,208 @@
+"""The sound check, from the band to a verdict."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
+
+from instrument.errors import FlexorError
+from instrument.labels import OTHER, REST, SILENT
+from instrument.stage.messages import Status
+from instrument.stage.phrase import Part, is_for_a_piano, phrase_for
+from instrument.stage.soundcheck import SoundCheck
+from instrument.takes.lock import lock, unlock
+from instrument.tui.look import AMBER, DIM, INK, ROSE, TEAL, VIOLET
+from instrument.tui.screens.page import Page
+from instrument.tui.widgets.big import Big
+from instrument.tui.widgets.drawing import plain
+from instrument.tui.widgets.report import Beats, Report, Row
+
+MARKS = {True: "good", False: "bad", None: "none"}
+
+
+class Check(Page):
+    CSS_PATH = "check.tcss"
+    BINDINGS: ClassVar = [
+        Binding("enter", "begin", "Begin"),
+        Binding("s", "skip", "Skip sync"),
+        Binding("i", "playing", "Playing"),
+        Binding("a", "add", "Add mistakes"),
+        Binding("l", "lock", "Lock"),
+        Binding("u", "unlock", "Unlock"),
+    ]
+
+    _check: SoundCheck | None = None
+    _syncs, _playing = True, False
+    _shown: object = None
+
+    def body(self) -> ComposeResult:
+        self._big, self._words, self._beats = Big(), Static(id="words"), Beats()
+        self._band, self._hits = Report(classes="panel"), Report(classes="panel")
+        self._band.border_title, self._hits.border_title = "Band", "Gestures"
+        with Vertical(id="stand") as self._stand:
+            yield from (self._big, self._words, self._beats)
+        with Horizontal(id="lists"):
+            yield from (self._band, self._hits)
+
+    @property
+    def _is_under_way(self) -> bool:
+        return bool(self._check and not self._check.verdict)
+
+    def hear(self, news: object) -> None:
+        if self._check and self.app.stage and self._check.program is not self.stage.program:
+            self.escape()  # it spoke of other models
+            self._check = None
+        if self._check and self.app.stage and isinstance(news, Status):
+            self._check.hear(news)
+
+    def escape(self) -> None:
+        if self._check and self._is_under_way:
+            self._check.stop()
+            self._check = None
+            self.app.tell("The check is stopped.")
+
+    def on_unmount(self) -> None:
+        if self._check and self._is_under_way and self.app.stage:
+            self._check.stop()
+
+    def check_action(self, action: str, parameters: tuple[Any, ...]) -> bool:
+        check, is_locked = self._check, bool(self.app.stage and self.stage.is_locked)
+        return {
+            "begin": not self._is_under_way,
+            "skip": not is_locked and (not check or check.step in ("band", "sync")),
+            "playing": not check,
+            "add": bool(check and check.mistakes),
+            "lock": bool(check and check.verdict) and not is_locked,
+            "unlock": is_locked and not self._is_under_way,
+        }.get(action, True)
+
+    def action_begin(self) -> None:
+        with self._telling():
+            self._check = SoundCheck(self.stage, syncs=self._syncs, playing=self._playing)
+
+    def action_skip(self) -> None:
+        self._syncs = not (self._syncs or self._check)
+        if self._check:
+            self._check.skip_sync()
+
+    def action_playing(self) -> None:
+        self._playing = not self._playing
+
+    def action_add(self) -> None:
+        with self._telling():
+            if self._check:
+                labels, self._check = self._check.add_mistakes(), None
+                self.app.tell(f"Added to the lesson: {', '.join(labels)}. Once it is learned, check again.")
+
+    def action_lock(self) -> None:
+        with self._telling():
+            if self.stage.profile:
+                lock(self.stage.profile, self.stage.sync)
+                self.stage.heed_lock()
+
+    def action_unlock(self) -> None:
+        with self._telling():
+            if self.stage.profile:
+                unlock(self.stage.profile)
+                self.stage.heed_lock()
+                self.app.tell("Unlocked. The lesson and the sync can change again.")
+
+    @contextmanager
+    def _telling(self) -> Iterator[None]:
+        try:
+            yield
+        except (FlexorError, OSError) as error:
+            self.app.tell(str(error), is_fault=True)
+
+    def draw(self) -> None:
+        check, program = self._check, self.stage.program
+        word, colour, words = self._headline()
+        self._big.set((word, colour))
+        if (
+            shown := (words, check and check.step, self.stage.is_locked, program and program.preset.name)
+        ) != self._shown:
+            self._shown = shown
+            self._words.update(Text(plain(words)))
+            self._stand.border_title = Text(plain(f"Sound check · {program.preset.name}" if program else "Sound check"))
+            self._stand.set_classes({TEAL: "good", ROSE: "bad"}.get(colour, ""))
+            self.refresh_bindings()
+        self._beats.display = self._is_under_way
+        self._beats.set(_beats(check.part, check.seconds) if check and check.step == "phrase" else (0, 0, 0))
+        self._band.set(tuple(self._band_rows()))
+        self._hits.set(tuple(self._gesture_rows()))
+
+    def _headline(self) -> tuple[str, str, str]:
+        check, stage = self._check, self.stage
+        if check and not check.verdict:
+            label, words = check.asked
+            if check.step != "phrase":
+                return label, VIOLET, words
+            if label in SILENT:
+                return "still" if label == REST else "play", VIOLET, words
+            part, now = check.part, check.seconds
+            if part.length > 1 and now > part.beats[0] and not any(0 <= now - at < part.length for at in part.beats):
+                return "relax", DIM, words
+            return label, AMBER if now >= part.beats[0] else INK, words
+        if check and (redo := check.redo):
+            return (
+                "redo",
+                ROSE,
+                " ".join(redo + ["Or press a to add these mistakes to the lesson."] * bool(check.mistakes)),
+            )
+        if stage.lock:
+            return "locked", TEAL, f"Locked on {stage.lock.when}. Enter checks it, and u unlocks."
+        if check:
+            return "ready", TEAL, "Press l to lock the profile and its sync for the show, and p to perform."
+        if stage.learning or not stage.program:
+            return "wait" if stage.learning else "teach", DIM, "Learning…" if stage.learning else "Press t to teach."
+        return "check", INK, "Press Enter, then follow the prompts. It needs no more keys."
+
+    def _band_rows(self) -> Iterable[Row]:
+        check, program = self._check, self.stage.program
+        plays = self._playing or bool(program and is_for_a_piano(program))
+        plans = {
+            **dict.fromkeys(("electrodes", "rates", "battery"), ""),
+            "sync": "locked" if self.stage.lock else "rest, fist, spread" if self._syncs else "to be skipped",
+            "playing": "a passage, for strays" if plays else "off; i turns it on",
+        }
+        step = check and (check.part.label if check.step == "phrase" else check.step)
+        now = {"band": "electrodes", "sync": "sync", OTHER: "playing"}.get(step or "")
+        for name, plan in plans.items():
+            if check and (finding := check.findings.get(name)):
+                yield Row(MARKS[finding.is_good], name, finding.words)
+            elif name != "playing" or plays or not check:
+                yield Row("now" if name == now else "later", name, plan)
+
+    def _gesture_rows(self) -> Iterable[Row]:
+        check, program = self._check, self.stage.program
+        parts = check.parts if check else phrase_for(program, playing=False) if program else []
+        verdict, now = (check.so_far, check.seconds) if check and "sync" in check.findings else (None, -1.0)
+        tallies = {tally.label: tally for tally in verdict.tallies} if verdict else {}
+        for part in (part for part in parts if part.meant):
+            tally, count = tallies.get(part.label), len(part.beats)
+            hits = "●" * (tally.hits if tally else 0)
+            if tally and now >= part.stop:
+                words = f"{tally.hits}/{count} {tally.mistakes}"
+                yield Row(MARKS[tally.is_good], part.label, words, hits.ljust(count, "✗").ljust(4))
+            else:
+                is_now = check and verdict and part is check.part
+                yield Row("now" if is_now else "later", part.label, "", hits.ljust(count, "○"))
+        if verdict and not self._is_under_way:
+            yield Row(
+                MARKS[verdict.has_few_strays],
+                "strays",
+                f"{verdict.strays_a_minute:.1f} a minute, {len(verdict.strays)} in all",
+            )
+        else:
+            yield Row("later", "strays", f"{len(verdict.strays)} so far" if verdict else "")
+
+
+def _beats(part: Part, now: float) -> tuple[int, int, float]:
+    if part.meant:
+        return sum(beat <= now for beat in part.beats), len(part.beats), 0
+    return 0, 0, round((now - part.start) / (part.stop - part.start), 2)

@@ -1,0 +1,49 @@
+"""The sound check's lists, and the beats of its phrase."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from rich.text import Text
+
+from instrument.tui.look import AMBER, DIM, FAINT, INK, ROSE, TEAL
+from instrument.tui.widgets.drawing import Drawing, meter, plain
+
+MARKS = {"good": ("✓", TEAL), "bad": ("✗", ROSE), "none": ("-", DIM), "now": ("▸", AMBER), "later": ("·", DIM)}
+
+
+class Row(NamedTuple):
+    mark: str
+    name: str
+    words: str = ""
+    hits: str = ""  # a dot for each try
+
+
+class Report(Drawing[tuple[Row, ...]]):
+    def lines(self, state: tuple[Row, ...], width: int, height: int) -> Iterable[Text]:
+        span = min(12, max((len(row.name) for row in state), default=0))
+        is_airy = height >= 2 * len(state) - 1
+        if len(state) > height:  # what needs attention must not be the part that is cut off
+            state = tuple(sorted(state, key=lambda row: row.mark not in ("now", "bad")))
+        for mark, name, words, hits in state:
+            sign, colour = MARKS[mark]
+            head = Text.assemble(
+                (f"{sign} ", f"bold {colour}"),
+                (f"{plain(name)[:span]:{span}} ", DIM if mark == "later" else f"bold {INK}"),
+                *((f"{dot} ", {"●": TEAL, "✗": ROSE}.get(dot, DIM)) for dot in hits),
+            )
+            body = Text(plain(words), ROSE if mark == "bad" else DIM if mark in ("later", "none") else INK)
+            first, *more = body.wrap(self.app.console, max(8, width - len(head)))
+            yield head + first
+            yield from (Text(" " * len(head)) + line for line in (more if len(state) < height else ()))
+            yield from [Text()] * (is_airy and not more)
+
+
+class Beats(Drawing[tuple[int, int, float]]):
+    """How many of how many beats have come, or else a share of the time."""
+
+    def lines(self, state: tuple[int, int, float], width: int, height: int) -> Iterable[Text]:
+        come, count, share = state
+        span = min(8, width // max(1, count) - 2)
+        blocks = (Text("█" * span, AMBER) if at < come else Text("░" * span, FAINT) for at in range(count))
+        line = Text("  ").join(blocks) if count else meter(share, width // 2, AMBER)
+        return [Text(" " * ((width - len(line)) // 2)) + line] if count or share else []
