@@ -25,9 +25,11 @@ bench:
 	$(RUN) python -m benchmarks.latency
 	$(RUN) python -m benchmarks.faults
 	$(RUN) python -m benchmarks.endurance
+	$(RUN) python -m benchmarks.screen
 
 media:
 	$(RUN) python -m media.make
+	$(RUN) python -m media.screen
 
 $(LOCAL_UV):
 	$(PYTHON) -m venv .tools

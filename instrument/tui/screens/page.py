@@ -27,7 +27,7 @@ PAGES = {
     "start": Entry("o", "Start", "Choose a profile, a source and a preset", f"{_SCREENS}.start:Start"),
     "teach": Entry("t", "Teach", "Record a lesson, and browse its takes", f"{_SCREENS}.teach:Teach"),
     "check": Entry("c", "Check", "A sound check, with a verdict", f"{_SCREENS}.check:Check"),
-    "perform": Entry("p", "Perform", "Play", f"{_SCREENS}.perform:Perform"),
+    "perform": Entry("p", "Perform", "The screen to play by", f"{_SCREENS}.perform:Perform"),
     "shape": Entry("h", "Shape", "Change models and sounds, and save the preset", f"{_SCREENS}.shape:Shape"),
 }
 

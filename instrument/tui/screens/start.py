@@ -14,7 +14,7 @@ from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from instrument.errors import FlexorError
-from instrument.preset.files import built_in_presets
+from instrument.preset.files import named_presets
 from instrument.stage.choice import SIMULATED, Choice, create_profile, last_choice, profiles
 from instrument.takes.profile import Profile
 from instrument.tui.look import AMBER
@@ -36,13 +36,16 @@ COLUMNS = {
 }
 
 
-class Start(Page):
+class Column(OptionList):
     BINDINGS: ClassVar = [
-        Binding("left", "app.focus_previous", show=False),
+        Binding("enter", "select", "Begin"),
+        Binding("down", "cursor_down", "Choose", key_display="↑↓"),
         Binding("right", "app.focus_next", "Column", key_display="←→"),
-        Binding("enter", "begin", "Begin"),
+        Binding("left", "app.focus_previous", show=False),
     ]
 
+
+class Start(Page):
     def body(self) -> ComposeResult:
         self._known = self.app.choice or last_choice()
         self._choice, self._typing = self._known or Choice(), ""
@@ -50,7 +53,7 @@ class Start(Page):
         yield title
         with Horizontal(id="columns"):
             for column in COLUMNS:
-                (options := OptionList(id=column, classes="panel", compact=False)).border_title = column.capitalize()
+                (options := Column(id=column, classes="panel")).border_title = column.capitalize()
                 yield options
         yield Input(compact=True)
         yield Static(id="about")
@@ -64,7 +67,7 @@ class Start(Page):
             self._look_for_a_band()
 
     def _fill(self, column: str) -> None:
-        names: Iterable[str] = {"profile": [*profiles(), SIMULATED], "source": SOURCES, "preset": built_in_presets()}[
+        names: Iterable[str] = {"profile": [*profiles(), SIMULATED], "source": SOURCES, "preset": named_presets()}[
             column
         ]
         names = list(dict.fromkeys([*names, chosen := getattr(self._choice, column)]))

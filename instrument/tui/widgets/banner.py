@@ -30,8 +30,8 @@ class Banner(Static):
         else:
             notice = faults[int(now / TURN_SECONDS) % len(faults)] if faults else Notice("", "")
         others = len(faults) - (notice in faults)
-        mark = "⚠ " * notice.is_fault + f"(⚠ {others} more) " * bool(others)
-        if (shown := (mark + plain(notice.text), notice.is_fault)) != self._shown:
+        more = f" (and {others} ⚠ more)" * bool(others)
+        if (shown := ("⚠ " * notice.is_fault + plain(notice.text) + more, notice.is_fault)) != self._shown:
             self._shown = shown
             self.set_class(notice.is_fault, "fault")
             self.update(Text(shown[0]))

@@ -39,18 +39,18 @@ class Health(Drawing[tuple[str, str, tuple[Gauge, ...]]]):
         else:
             sound = (Gauge("level", 0, "no sound"), Gauge("DSP", 0, "no sound"))
         battery = link.device and link.device.battery
-        words = f"{link.quality:.0%}" + ("" if battery is None else f", batt {battery}%")
+        words = f"{link.quality:.0%}" + ("" if battery is None else f" batt {battery}%")
         self.set((place + now, after, (*sound, Gauge("link", round(link.quality, 2), words, link.quality < 0.9))))
 
     def lines(self, state: tuple[str, str, tuple[Gauge, ...]], width: int, height: int) -> Iterable[Text]:
         now, after, gauges = state
-        lines = [Text(plain(now), f"bold {INK}"), Text(plain(after), DIM), *[Text()] * (height > 5)]
+        lines = [Text(plain(now), f"bold {INK}"), Text(plain(after), DIM), *[Text()] * (height > 7)]
         for name, share, words, is_bad in gauges:
             colour = ROSE if is_bad else TEAL
             lines.append(
                 Text.assemble(
                     (f"{name:6}", DIM),
-                    meter(share, max(3, width - 22), colour),
+                    meter(share, max(3, width - 21), colour),
                     (f"{'!' if is_bad else ' '}{words}", ROSE if is_bad else INK),
                 )
             )

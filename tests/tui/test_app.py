@@ -1,0 +1,115 @@
+import re
+import sys
+
+import pytest
+
+from instrument.core.actions import Event
+from instrument.machine.memory import remember
+from instrument.messages import Notice
+from instrument.stage.choice import Choice, last_choice, profiles
+from instrument.takes.files import takes_in
+from tests.tui.driving import driving
+
+
+@pytest.fixture(autouse=True)
+def a_new_user(tmp_path, monkeypatch, concert):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+
+
+def steady(text):
+    """Without the meters' levels."""
+    lines = text.splitlines()
+    lines[8:16] = [re.sub(r"[▁-█●○┃─◆│+\-\d°]", " ", line).rstrip() for line in lines[8:16]]
+    return re.sub(r"link .*", "link", re.sub(r"attack \d+ ms ", "", re.sub("─+", "─", "\n".join(lines))))
+
+
+async def test_a_new_user_tries_the_simulator():
+    async with driving() as app:
+        await app.sees("No dongle was found")
+        await app.matches("start")
+        await app.press("right", "right", "down", "up", "enter")
+        await app.sees("F3 lift")
+        await app.until(lambda: not app.app.stage.learning)
+        app.app.notice = None
+        await app.matches("perform", steady)
+        await app.press("space")
+        await app.sees("ARMED")
+
+        events, hear = [], app.app.screen.hear
+        app.app.screen.hear = lambda news: (events.extend(getattr(news, "events", ())), hear(news))
+        await app.press("2")
+        await app.until(lambda: any(event[1:3] == ("fingers", "index") for event in events))
+        await app.press("6")
+        await app.sees("spread ─")
+        await app.press("6", "7")
+        await app.until(lambda: any(event.gesture == "lift" and event.value > 0.9 for event in events))
+
+        await app.press("f2")
+        await app.sees("hand · MUTED")
+        await app.press("r")
+        await app.sees("● REC")
+        await app.press("escape")
+        await app.sees("SAFE")
+        takes = app.app.stage.takes
+        await app.until(lambda: takes.is_dir() and takes_in(takes))
+        await app.press("q")
+    assert last_choice() == Choice() and any("Recorded" in words for words in app.app.last_words)
+
+
+async def test_a_new_profile_is_named_and_the_last_choice_returns():
+    remember("choice", {"profile": "simulated player", "source": "osc:5432", "preset": "lift"})
+    async with driving() as app:
+        await app.sees("● osc:5432")
+        await app.press("enter")
+        await app.sees("will not fit your arm")
+        await app.press("down", "enter", *"a/b", "enter")
+        await app.sees("none of / ")
+        await app.press(*["backspace"] * 3, *"[b]q p", "enter")
+        await app.sees("● [b]q p")
+        assert profiles() == ["[b]q p"]
+
+
+async def test_a_set_list_by_pedal_and_palette_with_names_kept_as_text(tmp_path):
+    (cues := tmp_path / "set.toml").write_text(
+        '[[cue]]\npreset = "concert"\nname = "[red]I[/] \\u001b[2J"\n[[cue]]\npreset = "lift"\nname = "[/oops] II"\n'
+    )
+    async with driving(Choice(preset=str(cues))) as app:
+        await app.sees("1/2 [red]I[/]  [2J")
+        assert "next: [/oops] II" in app.text
+        await app.press("pagedown")
+        await app.sees("F1 lift")
+        app.app.stage.notify(Notice("source", "[@click=app.quit]a band[/]", is_fault=True))
+        await app.sees("⚠ [@click=app.quit]a band[/]")
+        await app.press("ctrl+p", *"cue 1")
+        await app.sees("Cue 1: [red]I[/]")
+        await app.press("enter")
+        await app.sees("F3 lift")
+        await app.press("question_mark")
+        await app.matches("help")
+        await app.press("enter")
+        for size in ((30, 8), (200, 60), (80, 24)):
+            await app.pilot.resize_terminal(*size)
+            app.app.screen.hear(app.app.stage.status._replace(events=[Event(0, "hand", "größer", 1.0)]))
+            await app.pilot.pause(0.1)
+        await app.sees("größer")
+
+
+async def test_an_untaught_profile_is_a_banner_and_no_crash(tmp_path):
+    async with driving(Choice(profile=str(tmp_path))) as app:
+        await app.sees("⚠ Gesture 'fingers' cannot learn")
+        assert "Not taught yet" in app.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only ALSA's devices can be hidden")
+def test_in_a_terminal_the_demo_stays_open_without_a_sound_device(tmp_path, monkeypatch):
+    from tests.terminal import in_a_terminal
+
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", "absent")
+    monkeypatch.setenv("ALSA_CONFIG_PATH", "/dev/null")
+    with in_a_terminal("demo", cwd=tmp_path) as terminal:
+        for words in ("thumb", "little", "ARMED", "The piece is in"):
+            terminal.sees(words)
+        assert terminal.process.poll() is None and (tmp_path / "flexor-demo.wav").exists()
+        terminal.press("q")
+        assert terminal.process.wait(60) == 0 and "Traceback" not in terminal.text
