@@ -2,8 +2,10 @@
 
 import asyncio
 import os
-import re
 from pathlib import Path
+
+from matplotlib.font_manager import findfont
+from PIL import Image, ImageDraw, ImageFont
 
 from instrument.machine.settings import Settings
 from instrument.simulator.keys import Press
@@ -11,20 +13,42 @@ from instrument.stage.choice import Choice
 from tests.jack import dummy_jack
 from tests.tui.driving import driving
 
+SIZE = (100, 30)
 PHRASE = [("lift", 1.4), ("lift", 1.0), ("lift", 0.9), ("thumb", 0.17), ("index", 0.17), ("ring", 0.3)]
+CELL_WIDTH, CELL_HEIGHT, EIGHTHS = 12, 24, "▁▂▃▄▅▆▇█"
 
 
-async def picture():
-    async with driving(Choice(), settings=Settings(), size=(100, 30), orders=["arm"]) as app:
+async def lines_on_screen():
+    async with driving(Choice(), settings=Settings(), size=SIZE, orders=["arm"]) as app:
         await app.sees("ARMED")
         for label, seconds in PHRASE:
             app.app.stage.ask_source(Press(label))
             await asyncio.sleep(seconds)
-        return app.app.export_screenshot(title="flexor", simplify=True)
+        return app.lines
+
+
+def picture(lines):
+    """Blocks are drawn as a terminal draws them, filling their cells."""
+    fonts = [ImageFont.truetype(findfont(f"DejaVu Sans Mono:{weight}"), 20) for weight in ("normal", "bold")]
+    image = Image.new("RGB", (SIZE[0] * CELL_WIDTH, SIZE[1] * CELL_HEIGHT))
+    draw = ImageDraw.Draw(image)
+    for row, line in enumerate(lines):
+        for column, (character, style) in enumerate((each, part.style) for part in line for each in part.text):
+            colours = [(colour or style.bgcolor).get_truecolor() for colour in (style.color, style.bgcolor)]
+            ink, paper = reversed(colours) if style.reverse else colours
+            left, top = column * CELL_WIDTH, row * CELL_HEIGHT
+            right, bottom = left + CELL_WIDTH - 1, top + CELL_HEIGHT - 1
+            draw.rectangle((left, top, right, bottom), paper)
+            if character in EIGHTHS:
+                draw.rectangle((left, top + CELL_HEIGHT // 8 * (7 - EIGHTHS.index(character)), right, bottom), ink)
+            elif character == "▀":
+                draw.rectangle((left, top, right, bottom - CELL_HEIGHT // 2), ink)
+            else:
+                draw.text((left, top), character, ink, fonts[bool(style.bold)])
+    return image
 
 
 if __name__ == "__main__":
-    with dummy_jack() as jack:
+    with dummy_jack(period=1024) as jack:
         os.environ.update(jack.environment)
-        svg = asyncio.run(picture())
-    Path(__file__).with_name("perform.svg").write_text(re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S), "utf-8")
+        picture(asyncio.run(lines_on_screen())).save(Path(__file__).with_name("perform.png"), optimize=True)

@@ -18,9 +18,13 @@ class Driver:
         self.app, self.pilot, self.press = app, pilot, pilot.press
 
     @property
+    def lines(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
     def text(self):
         """The screen, as a terminal without colour would show it."""
-        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()) + "\n"
+        return "\n".join(strip.text.rstrip() for strip in self.lines) + "\n"
 
     async def until(self, condition, seconds=120):
         deadline = time.monotonic() + seconds
