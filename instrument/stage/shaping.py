@@ -7,6 +7,7 @@ from itertools import product
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from instrument.core.core import shape_command
 from instrument.errors import FlexorError
@@ -30,6 +31,9 @@ class Variant(NamedTuple):
     fitted: Fitted | FlexorError
 
 
+_KEPT: WeakKeyDictionary[Stage, list[Variant]] = WeakKeyDictionary()  # so that coming back needs no wait
+
+
 def fit_variants(front: Connection, saved: Preset, profile: Path, token: tuple[Path, str]) -> None:
     if hasattr(os, "nice"):
         os.nice(15)
@@ -46,7 +50,12 @@ def _variants(saved: Preset) -> Iterator[tuple[str, ContinuousSettings]]:
     for model, examples, (name, settings) in product(names_in("continuous")[::-1], EXAMPLES, saved.gestures.items()):
         if isinstance(settings, ContinuousSettings):
             options = settings.options if model == settings.model else MODELS[model].options()
-            yield name, settings.model_copy(update={"model": model, "examples": examples, "options": options})
+            yield (
+                name,
+                settings.model_copy(
+                    update={"model": model, "examples": examples, "options": options, "sensitivity": 100}
+                ),
+            )
 
 
 class Shaping:
@@ -57,9 +66,9 @@ class Shaping:
         self._stage, self.cue = stage, min(stage.status.cue, len(stage.programs) - 1)
         self.saved = editing.as_saved(self.preset)
         self.variants: dict[tuple[str, str, str], Variant] = {}  # by gesture, model and examples
+        self._wanted: list[tuple[str, ContinuousSettings]] = []
         self._token = self.preset.origin.path, stage.program.lesson
-        if any(_variants(self.saved)):
-            stage.aside("instrument.stage.shaping:fit_variants", self.saved, stage.profile, self._token)
+        self._fit_variants()
 
     @property
     def preset(self) -> Preset:
@@ -71,8 +80,9 @@ class Shaping:
         return program is not None and self._stage.status.cue == self.cue and program.lesson == self._token[1]
 
     def hear(self, variant: Variant) -> None:
-        if variant.token == self._token:
+        if variant.token == self._token and (variant.gesture, variant.settings) in self._wanted:
             self.variants[variant.gesture, variant.settings.model, variant.settings.examples] = variant
+            _KEPT[self._stage] = list(self.variants.values())
 
     def set(self, key: str, value: Value) -> None:
         stage, knob = self._stage, knobs_of(self.preset)[key]
@@ -97,7 +107,17 @@ class Shaping:
         origin = editing.save(self.preset)
         self._revise(lambda preset: preset.read_from(origin))
         self.saved = editing.as_saved(self.preset)
+        if list(_variants(self.saved)) != self._wanted:  # such as when a model's options have left with it
+            self._fit_variants()
         return origin.path
+
+    def _fit_variants(self) -> None:
+        self._wanted, self.variants = list(_variants(self.saved)), {}
+        kept, _KEPT[self._stage] = _KEPT.get(self._stage, []), []
+        for variant in kept:
+            self.hear(variant)
+        if len(self.variants) < len(self._wanted):
+            self._stage.aside("instrument.stage.shaping:fit_variants", self.saved, self._stage.profile, self._token)
 
     def _switch(self, knob: Knob, value: Value) -> None:
         stage, name = self._stage, str(knob.place[1])
@@ -107,9 +127,7 @@ class Shaping:
             raise FlexorError(f"{wanted.model.upper()} {wanted.examples} is still being fitted. Try again in a moment.")
         if isinstance(fitted := variant.fitted, FlexorError):
             raise fitted
-        is_saved_model = wanted.model == (saved := self.saved.gestures[name]).model
-        if is_saved_model and isinstance(saved, ContinuousSettings):
-            wanted = wanted.model_copy(update={"options": saved.options})
+        wanted = wanted.model_copy(update={"options": variant.settings.options})
         cues = self._revise(lambda preset: preset.model_copy(update={"gestures": {**preset.gestures, name: wanted}}))
         programs = list(stage.programs)
         for cue in cues:

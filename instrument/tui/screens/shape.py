@@ -30,11 +30,11 @@ FRAMES_BETWEEN_SWITCHES = 8  # an arrow that is held down must not load models f
 class Shape(Page):
     CSS_PATH = "shape.tcss"
     BINDINGS: ClassVar = [
-        Binding("down", "move(1)", "Choose", key_display="↑↓"),
+        Binding("down", "move(1)", show=False),
         Binding("up", "move(-1)", show=False),
         Binding("pagedown", "move(8)", show=False),
         Binding("pageup", "move(-8)", show=False),
-        Binding("right", "turn(1)", "Change", key_display="←→"),
+        Binding("right", "turn(1)", "Change", key_display="↑↓←→"),
         Binding("left", "turn(-1)", show=False),
         Binding("shift+right", "turn(10)", show=False),
         Binding("shift+left", "turn(-10)", show=False),

@@ -11,7 +11,7 @@ from instrument.preset.knobs import EXAMPLES, Knob
 from instrument.tui.look import AMBER, DIM, FAINT, INK, PANEL, TEAL, VIOLET
 from instrument.tui.widgets.drawing import Drawing, plain
 
-NAME_WIDTH, VALUE_WIDTH = 20, 10
+NAME_WIDTH, VALUE_WIDTH = 18, 15
 
 
 class Listing(NamedTuple):
@@ -53,7 +53,8 @@ def _row(knob: Knob, width: int, *, is_chosen: bool, is_unsaved: bool) -> Text:
         span = f" {parameter.low:g} to {parameter.high:g}".ljust(14) if width > 60 else ""
         length = max(3, width - NAME_WIDTH - VALUE_WIDTH - len(span))
         at = round((float(knob.value) - parameter.low) / (parameter.high - parameter.low or 1) * (length - 1))
-        line.append(f"{reading(knob):>{VALUE_WIDTH - 1}} ")
+        (value := Text(f" {reading(knob)}")).truncate(VALUE_WIDTH, overflow="ellipsis", pad=True)
+        line.append(value)
         line.append("━" * at + "●", AMBER if is_chosen else VIOLET if end else TEAL)
         line.append("─" * (length - at - 1), FAINT).append(span, DIM)
     for option in knob.options:
