@@ -6,13 +6,14 @@ import sys
 
 import typer
 
-from instrument.cli import check, demo, devices, doctor, play, record, render, screen, settings, shape
+from instrument.cli import check, demo, devices, doctor, play, record, render, screen, settings, shape, teach
 from instrument.errors import FlexorError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(screen.alone)
 for command in (
     demo.demo,
+    teach.teach,
     check.check,
     play.play,
     record.record,

@@ -92,7 +92,7 @@ def read_take(path: Path | str) -> Take:
 
 
 def read_files(files: TakeFiles) -> Take:
-    note = _read_note(files[NOTE]) if NOTE in files else TakeNote()
+    note = read_note(files[NOTE]) if NOTE in files else TakeNote()
     tables = {name: read_table(files[name], "timestamp", partial(_columns, name)) for name in STREAMS if name in files}
     remarks = [remark for table in tables.values() for remark in table.remarks]
     stamped = {name: Stream(rows[:, 0] / MICROSECONDS, rows[:, 1:]) for name, (rows, _) in tables.items() if len(rows)}
@@ -163,7 +163,7 @@ def _rate_key(layout: Layout) -> str:
     return "emg_rate" if layout.channels else "imu_rate"
 
 
-def _read_note(path: Path) -> TakeNote:
+def read_note(path: Path) -> TakeNote:
     try:
         return TakeNote.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
     except ValidationError as error:

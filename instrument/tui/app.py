@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from multiprocessing import resource_tracker
 from pathlib import Path
@@ -53,6 +53,7 @@ class Flexor(App[None]):
         takes: Path | None = None,
         sync: Path | None = None,
         is_demo: bool = False,
+        request: Callable[[Any], None] | None = None,
     ) -> None:
         """With a choice, it opens at that page. The `orders` are commands to obey once the gestures are learned."""
         super().__init__()
@@ -63,6 +64,7 @@ class Flexor(App[None]):
         self.page_name = page if choice else "start"
         self.notice: tuple[Notice, float] | None = None  # the latest, and when it came
         self._orders, self._takes, self._sync = list(orders), takes, sync
+        self.request = request  # what the command line asks of the first page, which takes it
         self._page: Page | None = None
         self._owes_a_demo, self._held = is_demo, HeldKeys()
         self.last_words: list[str] = []  # for the terminal, once the app has closed

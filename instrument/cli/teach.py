@@ -1,0 +1,140 @@
+"""`flexor teach`."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from instrument.cli.common import (
+    AudioChoice,
+    PatchFolders,
+    PresetName,
+    ProfileFolder,
+    SourceWords,
+    machine_settings,
+    open_presets,
+    open_profile,
+    remark,
+)
+from instrument.cli.screen import has_terminal, show_app
+from instrument.errors import FlexorError
+
+if TYPE_CHECKING:
+    from instrument.stage.stage import Stage
+    from instrument.stage.teaching import Teaching
+
+PATIENCE_SECONDS = 30.0  # for readings
+
+
+def teach(
+    profile: ProfileFolder,
+    preset: PresetName = "concert",
+    source: SourceWords = "dongle",
+    add: Annotated[list[str] | None, Option(metavar="LABEL", help="Record one more take of this label.")] = None,
+    redo: Annotated[list[str] | None, Option(metavar="LABEL", help="Record it in place of its takes.")] = None,
+    listing: Annotated[bool, Option("--list", help="List the takes, deleted ones too.")] = False,
+    delete: Annotated[list[str] | None, Option(metavar="LABEL/ID", help="Put a take out of sight.")] = None,
+    restore: Annotated[list[str] | None, Option(metavar="LABEL/ID", help="Bring a deleted take back.")] = None,
+    patches: PatchFolders = None,
+    audio: AudioChoice = None,
+    headless: Annotated[bool, Option("--headless", help="Print lines, and show no screen.")] = False,
+) -> None:
+    """A guided lesson for the labels that a preset needs and the profile lacks. A new profile is made.
+
+    \b
+    Examples:
+      flexor teach concert --profile me
+      flexor teach --profile me --redo ring --add other
+      flexor teach --profile me --list
+    """
+    from instrument.cli.headless import staged
+    from instrument.sources import find_source
+    from instrument.stage.choice import Choice, create_profile, profile_folder
+    from instrument.stage.teaching import Teaching
+    from instrument.takes.shelf import checked_label
+
+    if listing or delete or restore:
+        _shelve(profile, delete or [], restore or [], listing=listing)
+        return
+    settings, samples, presets = machine_settings(audio=audio), find_source(source), open_presets(preset, patches)
+    again, more = ([checked_label(label) for label in labels or ()] for labels in (redo, add))
+    if not profile_folder(profile).is_dir():
+        if Path(profile).name == profile:
+            profile = create_profile(profile)
+        else:
+            Path(profile).mkdir(parents=True)
+
+    def begin(teaching: Teaching) -> None:
+        teaching.begin(again + more or teaching.missing, replacing=again)
+
+    if has_terminal() and not headless:
+        choice = Choice(profile, source, preset, tuple(patches or ()))
+        show_app(settings, choice, page="teach", request=begin if again or more else None)
+        return
+    with staged(samples, settings) as stage:
+        stage.presets = presets
+        stage.load([], profile_folder(profile))
+        teaching = Teaching(stage)
+        remark(filter(None, [teaching.caution]))
+        begin(teaching)
+        _lead(stage, teaching)
+        _await_learning(stage)
+        print(f"Learned. Next: flexor check, or flexor play {preset}.")
+
+
+def _shelve(profile: str, delete: list[str], restore: list[str], *, listing: bool) -> None:
+    from instrument.takes.shelf import Shelf
+
+    shelf = Shelf(open_profile(profile).folder)
+    chosen = [*map(shelf.find, delete), *(shelf.find(name, deleted=True) for name in restore)]
+    for take in map(shelf.move, {(each.name, each.is_deleted): each for each in chosen}.values()):
+        print(f"{'Deleted' if take.is_deleted else 'Restored'} {take.name}.")
+    for take in [*shelf.takes(), *shelf.takes(deleted=True)] if listing else ():
+        print(take.name + "  (deleted)" * take.is_deleted)
+
+
+def _lead(stage: "Stage", teaching: "Teaching") -> None:
+    from instrument.messages import Notice
+    from instrument.stage.messages import Status
+
+    said, last_attempt = "", time.monotonic()
+    if not teaching.steps:
+        print("The profile has every label that is needed. To teach more, use --add or --redo.")
+    while teaching.is_running:
+        teaching.keep_time()
+        for news in stage.poll(0.01):
+            if isinstance(news, Notice) and news.is_fault:
+                remark([news.text])
+            elif isinstance(news, Status):
+                attempt, done = teaching.attempt, teaching.done
+                teaching.hear(news.readings)
+                if attempt and teaching.done > done:
+                    print(f"  enough{f': {len(attempt.taps)} taps' * bool(attempt.taps)}", flush=True)
+                elif attempt and not teaching.attempt:
+                    remark([teaching.problem])
+                elif teaching.attempt and not attempt:
+                    words = teaching.attempt.step.prompt.words
+                    print(f"{teaching.done + 1} of {len(teaching.steps)}: {words}.", flush=True)
+        if teaching.attempt:
+            last_attempt = time.monotonic()
+            if (cue := teaching.attempt.cue) != said:
+                print(f"  {(said := cue)}", flush=True)
+        elif time.monotonic() - last_attempt > PATIENCE_SECONDS:
+            raise FlexorError("No readings come. Check the source, and run it again: the takes so far are kept.")
+    if teaching.step:
+        raise FlexorError(f"The lesson stopped at '{teaching.step.label}'. The takes so far are kept: run it again.")
+
+
+def _await_learning(stage: "Stage") -> None:
+    from instrument.fitting.learn import Learned
+
+    if not stage.learning and stage.profile:
+        stage.learn(stage.presets, stage.profile)
+    said = stage.learning
+    while stage.learning:
+        if stage.learning != said:
+            print(f"Learning {(said := stage.learning)}", flush=True)
+        remark(text for news in stage.poll(0.05) if isinstance(news, Learned) for text in news.remarks)
+    if fault := stage.faults.get("learning"):
+        raise FlexorError(fault.text)

@@ -1,0 +1,189 @@
+"""The lesson, and the profile's takes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Input
+
+from instrument.errors import FlexorError
+from instrument.messages import Notice
+from instrument.stage.messages import Status
+from instrument.stage.teaching import Teaching
+from instrument.takes.shelf import Shelved
+from instrument.tui.look import AMBER, INK, ROSE, TEAL, VIOLET
+from instrument.tui.screens.page import Page
+from instrument.tui.widgets.drawing import plain
+from instrument.tui.widgets.lesson import Lesson
+from instrument.tui.widgets.shelves import Shelves
+
+CLICK_SECONDS = 0.01
+ACTIONS = {
+    "labels": {"begin", "add", "redo", "new", "browse", "undo"},
+    "takes": {"move", "labels", "undo"},
+    "running": {"pause", "redo", "skip", "keep", "labels"},
+    "paused": {"resume", "redo", "skip", "keep", "labels"},
+}
+
+
+class Teach(Page):
+    CSS_PATH = "teach.tcss"
+    BINDINGS: ClassVar = [
+        Binding("enter", "do('begin')", "Begin", priority=True),
+        Binding("enter", "do('pause')", "Pause", priority=True),
+        Binding("enter", "do('resume')", "Go on", priority=True),
+        Binding("d,delete", "do('move')", "Delete or restore"),
+        Binding("a", "do('add')", "Add"),
+        Binding("r", "do('redo')", "Redo"),
+        Binding("s", "do('skip')", "Skip"),
+        Binding("k", "do('keep')", "Keep"),
+        Binding("n", "do('new')", "New", show=False),
+        Binding("u", "do('undo')", "Undo"),
+        Binding("b", "do('browse')", "Takes"),
+        Binding("b", "do('labels')", "Back"),
+    ]
+    teaching: Teaching | None = None
+
+    def body(self) -> ComposeResult:
+        self._lesson, self._shelves = Lesson(), Shelves()
+        self._box = Input(placeholder="A name for the new pose", compact=True)
+        self._lesson.display = self._box.display = self._is_browsing = False
+        self._shown: object = None
+        self._refusal, self._seconds = "", 0.0
+        self._unlearned: Notice | None = None
+        yield from (self._lesson, self._shelves, self._box)
+
+    def on_mount(self) -> None:
+        self.set_interval(CLICK_SECONDS, lambda: self.teaching and self.app.stage and self.teaching.keep_time())
+
+    def on_unmount(self) -> None:
+        if self.teaching and self.app.stage and self.app.page_name != "teach":
+            self.teaching.stop()
+            if self._unlearned and not self.stage.learning and not self.stage.programs:
+                self.stage.notify(self._unlearned)
+
+    @property
+    def _mode(self) -> str:
+        if self.teaching and self.teaching.step:
+            return "running" if self.teaching.is_running else "paused"
+        return "takes" if self._is_browsing else "labels"
+
+    def hear(self, news: object) -> None:
+        if self.teaching and isinstance(news, Status):
+            self.teaching.hear(news.readings)
+
+    def escape(self) -> None:
+        self._box.display = False
+        self._shelves.list.focus()
+        if self.teaching:
+            self.teaching.pause()
+
+    def draw(self) -> None:
+        with self._telling():
+            if not self.teaching and self.stage.profile:
+                self.teaching = Teaching(self.stage)
+                if request := self.app.request:
+                    self.app.request = None
+                    request(self.teaching)
+            if self.teaching:
+                self._draw(self.teaching)
+
+    def _draw(self, teaching: Teaching) -> None:
+        if (shown := (self._mode, teaching.taken, bool(teaching.keep_anyway))) != self._shown:
+            self._shown = shown
+            self._lay_out(teaching)
+        if self._seconds and (fault := self.stage.faults.get("learning")):  # here, an untaught label is no fault
+            self._unlearned = fault
+            self.stage.notify(Notice("learning", ""))
+        if step := teaching.step:
+            self._lesson.show(teaching, step)
+        else:
+            heading, colour, words = self._advice(teaching)
+            self._shelves.heading.set((heading, colour))
+            self._shelves.words.say(Text(plain(words)))
+
+    def _lay_out(self, teaching: Teaching) -> None:
+        self._lesson.display, self._shelves.display = bool(teaching.step), not teaching.step
+        if not teaching.step:
+            self._shelves.list_takes(teaching) if self._is_browsing else self._shelves.list_labels(teaching)
+            self._shelves.list.focus()
+        self.refresh_bindings()
+        try:
+            teaching.check()
+            self._refusal, self._seconds = "", sum(step.usual_seconds for step in teaching.plan(teaching.missing))
+        except FlexorError as error:
+            self._refusal = str(error)
+
+    def _advice(self, teaching: Teaching) -> tuple[str, str, str]:
+        if self._is_browsing:
+            return "takes", INK, "A deleted take stays in the profile, out of sight, and can be restored."
+        if self._refusal:
+            return "closed", ROSE, f"{self._refusal} Press o for Start."
+        if self._seconds:
+            wear = teaching.caution or "Wear the band snugly, just below the elbow."
+            minutes, seconds = divmod(round(self._seconds / 10) * 10, 60)
+            length = " ".join([f"{minutes} min"] * bool(minutes) + [f"{seconds} s"] * bool(seconds))
+            return "teach", AMBER, f"{wear} Press Enter, and then keep your hands where you play for about {length}."
+        if learning := self.stage.learning:
+            bar = "●" * learning.done + "◐" + "○" * (learning.total - learning.done - 1)
+            return "learning", VIOLET, f"{bar}  Learning {learning}"
+        if "learning" in self.stage.faults:
+            return "not yet", ROSE, "It could not learn from these takes. Choose the label at fault, and press r."
+        return "ready", TEAL, "Press c for a sound check, or p to perform. To teach a pose of your own, press n."
+
+    def check_action(self, action: str, parameters: tuple[Any, ...]) -> bool:
+        if action != "do":
+            return True
+        if not self.teaching or self._box.display or (parameters[0] == "keep" and not self.teaching.keep_anyway):
+            return False
+        return parameters[0] in ACTIONS[self._mode]
+
+    def action_do(self, action: str) -> None:
+        teaching = self.teaching
+        assert teaching
+        chosen = self._shelves.chosen
+        with self._telling():
+            match action:
+                case "begin" if teaching.missing:
+                    teaching.begin(teaching.missing)
+                case "redo" if teaching.step:
+                    teaching.redo()
+                case "begin" | "add" | "redo" if isinstance(chosen, str):
+                    teaching.begin([chosen], replacing=[chosen] * (action == "redo"))
+                case "pause" | "resume" | "skip":
+                    getattr(teaching, action)()
+                case "keep" if teaching.keep_anyway:
+                    teaching.keep_anyway()
+                case "move" if isinstance(chosen, Shelved):
+                    self._tell_of([teaching.move(chosen)])
+                case "undo":
+                    self._tell_of(teaching.undo())
+                case "browse" | "labels":
+                    teaching.stop()
+                    self._is_browsing = action == "browse"
+                case "new":
+                    self._box.value, self._box.display = "", True
+                    self._box.focus()
+        self.draw()
+
+    @on(Input.Submitted)
+    def _teach_new(self, event: Input.Submitted) -> None:
+        with self._telling():
+            if self.teaching and event.value.strip():
+                self.teaching.begin([event.value])
+            self._box.display = False
+            self._shelves.list.focus()
+
+    def _tell_of(self, moved: list[Shelved]) -> None:
+        self.app.tell(" ".join(f"{'Deleted' if each.is_deleted else 'Restored'} {each.name}." for each in moved))
+
+    @contextmanager
+    def _telling(self) -> Iterator[None]:
+        try:
+            yield
+        except (FlexorError, OSError) as error:
+            self.app.tell(str(error), is_fault=True)
