@@ -35,7 +35,7 @@ MARKS = {True: "ok", False: "BAD", None: "-"}
 def check(
     preset: PresetName,
     profile: ProfileFolder,
-    take: Annotated[Path | None, Argument(metavar="[TAKE]", help="Score this take, and not the live band.")] = None,
+    take: Annotated[Path | None, Argument(metavar="TAKE", help="Score this take, and not the live band.")] = None,
     expect: Annotated[
         str | None, Option(metavar="WHAT", help="What the take holds: a label, labels in order, or a CSV with times.")
     ] = None,

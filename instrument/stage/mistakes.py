@@ -1,23 +1,30 @@
 """Turns the mistakes of a sound check into takes for the lesson."""
 
 import os
+import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from multiprocessing.connection import Connection
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from instrument.core.program import Program
 from instrument.errors import FlexorError
+from instrument.fitting.fit import fit_preset
 from instrument.folders import cache_folder, unused
 from instrument.gestures.faults import block_levels, on_electrodes
 from instrument.gestures.settings import ContinuousSettings
 from instrument.labels import OTHER, REST
 from instrument.stage.phrase import EARLY_SECONDS, LEAD_SECONDS, Part
-from instrument.study.verdict import Verdict, labels_of
+from instrument.study.expected import played_in
+from instrument.study.verdict import Verdict, judge, labels_of
 from instrument.takes.files import write_take
 from instrument.takes.lock import check_unlocked
+from instrument.takes.profile import Profile
 from instrument.takes.take import EMG, Stream, Take
 
 AROUND_SECONDS = 0.6  # kept on each side of a stray
@@ -43,16 +50,56 @@ def mistakes_in(take: Take, parts: Sequence[Part], verdict: Verdict, program: Pr
     return found | ({OTHER: _cut(take, spans)} if spans else {})
 
 
-def add_to_lesson(mistakes: dict[str, Take], profile: Path, *, simulated: bool) -> None:
+class Cure(NamedTuple):
+    """The mistakes that are worth adding."""
+
+    takes: dict[str, Take]
+
+
+def find_cure(mistakes: dict[str, Take], take: Take, parts: Sequence[Part], program: Program, profile: Path) -> Cure:
+    """Tries them on a copy of the lesson. Those stay that mend their own fault in the check's take and worsen none."""
+
+    def faults(tried: Program) -> dict[str, int]:
+        played = played_in(take, replace(tried, sync=take.sync))
+        verdict = judge(played, [each for part in parts for each in part.meant], take.seconds)
+        return {OTHER: len(verdict.strays)} | {each.label: each.meant - each.hits for each in verdict.tallies}
+
+    before = faults(program)
+    while mistakes:
+        with TemporaryDirectory() as scratch:
+            copy = shutil.copytree(profile, Path(scratch) / "profile")
+            _write(mistakes, copy, simulated=False)
+            after = faults(fit_preset(program.preset, Profile(copy)))
+        helpful = {label: each for label, each in mistakes.items() if after[label] < before[label]}
+        if len(helpful) == len(mistakes):
+            return Cure(mistakes if all(after[label] <= before[label] for label in before) else {})
+        mistakes = helpful
+    return Cure({})
+
+
+def find_cure_aside(front: Connection, *arguments: Any) -> None:
+    if hasattr(os, "nice"):
+        os.nice(15)
+    front.send(find_cure(*arguments))
+
+
+def check_open(profile: Path, labels: Iterable[str]) -> None:
     check_unlocked(profile)
     if profile.resolve().is_relative_to(cache_folder().resolve()):
         raise FlexorError("The simulated player's lesson is built in. Make a profile of your own in Start.")
-    folders = {label: profile / label for label in mistakes}
-    if not all(os.access(each, os.W_OK) for each in (profile, *folders.values()) if each.exists()):
+    if not all(os.access(each, os.W_OK) for each in (profile, *(profile / label for label in labels)) if each.exists()):
         raise FlexorError(f"The profile {profile} is read-only. Copy it, and check the copy.")
+
+
+def add_to_lesson(mistakes: dict[str, Take], profile: Path, *, simulated: bool) -> None:
+    check_open(profile, mistakes)
+    _write(mistakes, profile, simulated=simulated)
+
+
+def _write(mistakes: dict[str, Take], profile: Path, *, simulated: bool) -> None:
     for label, take in mistakes.items():
-        name = unused(folders[label] / f"{EMG}-check-{time.strftime('%Y%m%d-%H%M%S')}.csv")
-        write_take(take, folders[label], name.stem.partition("-")[2], simulated=simulated)
+        name = unused(profile / label / f"{EMG}-check-{time.strftime('%Y%m%d-%H%M%S')}.csv")
+        write_take(take, profile / label, name.stem.partition("-")[2], simulated=simulated)
 
 
 def _cut(take: Take, spans: Sequence[tuple[float, float]]) -> Take:

@@ -9,7 +9,7 @@ from instrument.labels import OTHER, REST
 from instrument.messages import Command
 from instrument.sources.source import Buzz, Prompt
 from instrument.stage.messages import Status
-from instrument.stage.mistakes import add_to_lesson, mistakes_in
+from instrument.stage.mistakes import Cure, add_to_lesson, check_open, mistakes_in
 from instrument.stage.phrase import Part, is_for_a_piano, phrase_for
 from instrument.stage.prompts import Prompter
 from instrument.stage.stage import Stage
@@ -102,14 +102,20 @@ class SoundCheck:
         if self._stage.syncing:
             self._stage.obey(Command("sync"))
 
-    def add_mistakes(self) -> list[str]:
-        """To the lesson, which is then learned afresh. Returns their labels."""
-        if not self.mistakes:
-            raise FlexorError("There is no mistake that the lesson can learn from.")
-        add_to_lesson(self.mistakes, self._profile, simulated=self._stage.source.is_simulated)
-        labels, self.mistakes = list(self.mistakes), {}
+    def try_mistakes(self) -> None:
+        """In the background. A `Cure` then comes as news, for `add`."""
+        check_open(self._profile, self.mistakes)
+        work = "instrument.stage.mistakes:find_cure_aside"
+        self._stage.aside(work, self.mistakes, self._take, self.parts, self.program, self._profile)
+        self.mistakes, self.step = {}, "trying"
+
+    def add(self, cure: Cure) -> None:
+        """To the lesson, which is then learned afresh."""
+        self.step = "verdict"
+        if not cure.takes:
+            raise FlexorError("Nothing was added: the lesson played no better with these mistakes. Press t to teach.")
+        add_to_lesson(cure.takes, self._profile, simulated=self._stage.source.is_simulated)
         self._stage.learn(self._stage.presets, self._profile)
-        return labels
 
     def _ask(self, prompt: Prompt) -> None:
         self._prompter = Prompter([prompt], self._stage.layout)
@@ -126,7 +132,7 @@ class SoundCheck:
         rates = " and ".join(f"{rate:.0f}" for rate in sorted({*map(round, link.rates.values())})[::-1][:2])
         is_steady = link.quality >= LEAST_QUALITY
         redo = "" if is_steady else "Readings are being lost: bring the receiver nearer to the band."
-        self.findings["rates"] = Finding(f"{rates or 0} Hz, link {link.quality:.0%}", is_steady, redo)
+        self.findings["rates"] = Finding(f"{rates or 0} Hz, {link.quality:.0%}", is_steady, redo)
         if (battery := link.device.battery if link.device else None) is None:
             self.findings["battery"] = Finding("not reported", None)
         else:
@@ -159,7 +165,7 @@ class SoundCheck:
 
     def _conclude(self, take: Take) -> None:
         verdict = judge(self.played, [each for part in self.parts for each in part.meant], take.seconds)
-        self.verdict, self.step = verdict, "verdict"
+        self.verdict, self._take, self.step = verdict, take, "verdict"
         self.mistakes = mistakes_in(take, self.parts, verdict, self.program)
         if (last := self.parts[-1]).label == OTHER:
             passage = Verdict(

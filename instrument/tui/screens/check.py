@@ -13,6 +13,7 @@ from textual.widgets import Static
 from instrument.errors import FlexorError
 from instrument.labels import OTHER, REST, SILENT
 from instrument.stage.messages import Status
+from instrument.stage.mistakes import Cure
 from instrument.stage.phrase import Part, is_for_a_piano, phrase_for
 from instrument.stage.soundcheck import SoundCheck
 from instrument.takes.lock import lock, unlock
@@ -59,6 +60,11 @@ class Check(Page):
             self._check = None
         if self._check and self.app.stage and isinstance(news, Status):
             self._check.hear(news)
+        if self._check and self._check.step == "trying" and isinstance(news, Cure):
+            with self._telling():
+                self._check.add(news)
+                self._check = None
+                self.app.tell(f"Added to the lesson: {', '.join(news.takes)}. Once it is learned, check again.")
 
     def escape(self) -> None:
         if self._check and self._is_under_way:
@@ -96,8 +102,7 @@ class Check(Page):
     def action_add(self) -> None:
         with self._telling():
             if self._check:
-                labels, self._check = self._check.add_mistakes(), None
-                self.app.tell(f"Added to the lesson: {', '.join(labels)}. Once it is learned, check again.")
+                self._check.try_mistakes()
 
     def action_lock(self) -> None:
         with self._telling():
@@ -148,6 +153,8 @@ class Check(Page):
             if part.length > 1 and now > part.beats[0] and not any(0 <= now - at < part.length for at in part.beats):
                 return "relax", DIM, words
             return label, AMBER if now >= part.beats[0] else INK, words
+        if check and check.step == "trying":
+            return "wait", DIM, "Trying whether the lesson plays better with these mistakes…"
         if check and (redo := check.redo):
             return (
                 "redo",

@@ -21,7 +21,7 @@ class Row(NamedTuple):
 class Report(Drawing[tuple[Row, ...]]):
     def lines(self, state: tuple[Row, ...], width: int, height: int) -> Iterable[Text]:
         span = min(12, max((len(row.name) for row in state), default=0))
-        is_airy = height >= 2 * len(state) - 1
+        blocks = []
         if len(state) > height:  # what needs attention must not be the part that is cut off
             state = tuple(sorted(state, key=lambda row: row.mark not in ("now", "bad")))
         for mark, name, words, hits in state:
@@ -33,9 +33,11 @@ class Report(Drawing[tuple[Row, ...]]):
             )
             body = Text(plain(words), ROSE if mark == "bad" else DIM if mark in ("later", "none") else INK)
             first, *more = body.wrap(self.app.console, max(8, width - len(head)))
-            yield head + first
-            yield from (Text(" " * len(head)) + line for line in (more if len(state) < height else ()))
-            yield from [Text()] * (is_airy and not more)
+            blocks.append([head + first, *(Text(" " * len(head)) + line for line in more)])
+        spare = height - sum(map(len, blocks))
+        for block in blocks:
+            yield from block if spare >= 0 else [block[0] + Text("…" * (len(block) > 1))]
+            yield from [Text()] * (spare >= len(blocks) - 1)
 
 
 class Beats(Drawing[tuple[int, int, float]]):
