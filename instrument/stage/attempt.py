@@ -9,14 +9,14 @@ from math import ceil
 from instrument.labels import REST
 from instrument.messages import Command
 from instrument.sources.source import Buzz, Reading
-from instrument.stage.lesson import WANTED_TAPS, Kind, Step
+from instrument.stage.lesson import BEAT_SECONDS, FEWEST_TAPS, WANTED_TAPS, Kind, Step
 from instrument.stage.prompts import Prompter
 from instrument.stage.stage import Stage
 from instrument.stage.tap_counter import TapCounter
 from instrument.takes.take import Take
 
 COUNT_EVERY_SECONDS, FIRST_COUNT_SECONDS = 0.4, 1.5
-GIVE_UP_SECONDS = 8.0  # with no tap found
+GIVE_UP_SECONDS = 8.0  # with hardly a tap found
 LATE_SECONDS = 0.15  # a click later than this would mislead
 CLICK, ACCENT = Command("click"), Command("click", "accent")
 
@@ -79,8 +79,10 @@ class Attempt:
         if self._counting and self._counting[1].done():
             (take, counted), self._counting = self._counting, None
             self.taps = counted.result()
-            is_hopeless = not self.taps and take.seconds >= GIVE_UP_SECONDS
-            if take is self._whole or len(self.taps) >= WANTED_TAPS or is_hopeless:
+            is_hopeless = len(self.taps) < FEWEST_TAPS / 2 and take.seconds >= GIVE_UP_SECONDS
+            # A weak finger's lifts may be counted too, which must not cut its take short.
+            is_enough = len(self.taps) >= WANTED_TAPS and take.seconds >= WANTED_TAPS * BEAT_SECONDS
+            if take is self._whole or is_enough or is_hopeless:
                 return take
         if not self._counting and (self._whole or self.recorded_seconds >= self._counted_seconds + COUNT_EVERY_SECONDS):
             take = self.take()

@@ -99,7 +99,7 @@ def step_for(label: str, presets: Sequence[Preset]) -> Step:
         words = f"Tap {what} on each click, some softly and some firmly"
         return step(Kind.TAPS, words, LONGEST_TAPPING_SECONDS, [(at, label, 0.1) for at in beats])
     times, turn = 3 if label in needed_labels(presets) else 2, HOLD_SECONDS + BETWEEN_SECONDS
-    words = f"{POSES.get(label, f'Make the pose {label!r}')} on the high click, and let go on the low. {times} times"
+    words = f"{POSES.get(label, f'Make the pose {label!r}')} on each high click, and let go on each low one"
     return step(Kind.HOLDS, words, times * turn + 0.5, [(1 + n * turn, label, HOLD_SECONDS) for n in range(times)])
 
 

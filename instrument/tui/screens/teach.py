@@ -8,7 +8,7 @@ from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.widgets import Input
+from textual.widgets import Footer, Input
 
 from instrument.errors import FlexorError
 from instrument.messages import Notice
@@ -58,7 +58,12 @@ class Teach(Page):
         yield from (self._lesson, self._shelves, self._box)
 
     def on_mount(self) -> None:
-        self.set_interval(CLICK_SECONDS, lambda: self.teaching and self.app.stage and self.teaching.keep_time())
+        self.query_one(Footer).show_command_palette = False  # 80 columns have no room for it
+        self.set_interval(CLICK_SECONDS, self._keep_time)
+
+    def _keep_time(self) -> None:
+        if self.teaching and self.app.stage:
+            self.teaching.keep_time()
 
     def on_unmount(self) -> None:
         if self.teaching and self.app.stage and self.app.page_name != "teach":

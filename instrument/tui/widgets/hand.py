@@ -10,7 +10,7 @@ from rich.style import Style
 from rich.text import Text
 
 from instrument.labels import FINGERS, FIST, LIFT, OTHER, REST, SPREAD
-from instrument.tui.look import AMBER, DIM, FAINT, INK, NIGHT
+from instrument.tui.look import AMBER, DIM, FAINT, INK, NIGHT, VIOLET
 from instrument.tui.widgets.drawing import Drawing
 
 Point = tuple[float, float]  # in a square of 100, from the top left
@@ -49,14 +49,15 @@ def _fist() -> list[Stroke]:
 def _arm(is_raised: bool) -> list[Stroke]:
     """From the side, above a table."""
     wrist, knuckle, tip = ((60, 40), (74, 26), (90, 24)) if is_raised else ((68, 73), (84, 70), (94, 80))
-    band, colour = ((31, 63), (34, 60)) if is_raised else ((33, 74), (37, 74)), AMBER if is_raised else DIM
+    band = ((28, 58), (37, 68)) if is_raised else ((36, 67), (36, 80))
+    colour = AMBER if is_raised else DIM
     return [
         Stroke((0, 88), (100, 88), 2, FAINT),
         Stroke((8, 22), (17, 74), 10, DIM),
         Stroke((18, 74), wrist, 7.5, colour),
         Stroke(wrist, knuckle, 6.5, colour),
         Stroke(knuckle, tip, 3.5, colour),
-        Stroke(*band, 8.5, INK, True),
+        Stroke(*band, 4, VIOLET),
     ]
 
 
@@ -66,7 +67,7 @@ def strokes(label: str, is_moving: bool) -> list[Stroke]:
     if label in FINGERS:
         tip = LOOSE_TIPS[FINGERS.index(label)]
         hand = _hand(LOOSE_TIPS, [AMBER if each == label else DIM for each in FINGERS], DIM)
-        return [*hand, Stroke(tip, tip, 8.5 if is_moving else 5, INK if is_moving else AMBER, is_moving)]
+        return [*hand, Stroke(tip, tip, 7.5 if is_moving else 5, INK if is_moving else AMBER, is_moving)]
     if label == OTHER:
         white = [Stroke((x, 0), (x, 32), 6, INK) for x in range(2, 100, 16)]
         black = [Stroke((x, 0), (x, 12), 4, FAINT) for x in (10, 26, 58, 74, 90)]

@@ -1,6 +1,5 @@
 """A lesson under way: where it has got to, and what to do now."""
 
-
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -29,7 +28,7 @@ class Words(Static):
 class Lesson(Vertical):
     def compose(self) -> ComposeResult:
         self._steps, self._hand, self._words = Words(id="steps"), Hand(), Words(id="words")
-        self._label, self._cue, self._trace = Big(), Big(), Trace(classes="panel")
+        self._label, self._cue, self._trace = Big(id="label"), Big(id="cue"), Trace(classes="panel")
         self._traced: object = None
         yield self._steps
         with Horizontal():

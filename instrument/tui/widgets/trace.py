@@ -1,6 +1,7 @@
 """A take from left to right, with a mark under each tap and each hold."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from instrument.takes.take import Array
 from instrument.tui.look import AMBER, FAINT, TEAL, VIOLET
 from instrument.tui.widgets.drawing import Drawing, cell
 
-POINTS = 300
+POINTS = 600
 
 
 class TraceState(NamedTuple):
@@ -22,15 +23,16 @@ class TraceState(NamedTuple):
     holds: tuple[tuple[float, float], ...] = ()
 
 
-def thinned(levels: Array) -> tuple[float, ...]:
-    return tuple(float(part.mean()) for part in np.array_split(levels, min(POINTS, len(levels))))
+def thinned(levels: Array, points: int = POINTS) -> tuple[float, ...]:
+    """The parts are spread evenly, so that the marks stay under their bursts."""
+    edges = np.linspace(0, len(levels), min(points, len(levels)) + 1).astype(int)
+    return tuple(float(levels[start:end].mean()) for start, end in pairwise(edges))
 
 
 class Trace(Drawing[TraceState]):
     def lines(self, state: TraceState, width: int, height: int) -> Iterable[Text]:
-        columns, tall = min(width, round(state.filled * width), len(state.levels)), height - 1
-        parts = np.array_split(state.levels, columns) if columns else []
-        levels = [max(part.mean(), 1 / (8 * max(tall, 1))) for part in parts]
+        columns, tall = min(width, round(state.filled * width)), height - 1
+        levels = [max(level, 1 / (8 * max(tall, 1))) for level in thinned(np.array(state.levels), columns)]
         for row in range(tall):
             yield Text("".join(cell(level, row, tall) for level in levels), VIOLET)
         marks = {at: ("━", AMBER) for start, end in state.holds for at in range(int(start * width), int(end * width))}

@@ -1,0 +1,116 @@
+"""Lessons faster than real time: simulated readings are handed straight to the teaching, on a real stage."""
+
+import time
+from concurrent.futures import wait
+
+import pytest
+
+from instrument.errors import FlexorError
+from instrument.labels import FINGERS
+from instrument.simulator.band import Band
+from instrument.simulator.lesson import lesson
+from instrument.simulator.moves import Move
+from instrument.simulator.player import Player
+from instrument.sources import find_source
+from instrument.sources.source import Reading
+from instrument.stage.choice import Choice
+from instrument.stage.lesson import needed_labels
+from instrument.stage.stage import Stage
+from instrument.stage.teaching import STALL_SECONDS, Teaching
+from instrument.takes.files import write_take
+from instrument.takes.profile import Profile
+from tests.tui.driving import QUIET
+
+POSES, PLAYER = ["rest", "fist", "spread"], Player(noise=3)
+ONE_ROW = [Reading("emg", [0] * 8)]
+
+
+@pytest.fixture
+def stage(tmp_path):
+    with Stage(find_source("simulator:keys"), QUIET) as stage:
+        stage.presets, stage.profile = Choice(preset="concert").presets(), tmp_path
+        yield stage
+
+
+def answer(teaching, player=PLAYER, moves=None, dead=None):
+    """One attempt, with the moves that it asks for unless others are given."""
+    teaching.hear(ONE_ROW)
+    attempt = teaching.attempt
+    label, _, seconds, _, asked = attempt.step.prompt
+    ready = round(-attempt.seconds)
+    moves = asked or [(0, label, seconds)] * (label != "rest") if moves is None else moves
+    take = player.perform([Move(ready + at, what, length) for at, what, length in moves], ready + seconds + 3)
+    if dead:
+        take.streams["emg"].values[:, dead - 1] = 0
+    readings = [Reading(stream, values) for _, stream, values in take.samples()]
+    for start in range(0, len(readings), 250):
+        if teaching.attempt is attempt:
+            teaching.hear(readings[start : start + 250])
+            wait(attempt._counting[1:] if attempt._counting else [])
+    assert teaching.attempt is not attempt
+    return attempt
+
+
+@pytest.mark.parametrize(
+    ("preset", "labels"),
+    [("tabletop", ["rest", *FINGERS]), ("spread", ["rest", "spread", "other"]), ("poses", ["rest"])],
+)
+def test_the_labels_that_a_preset_needs(preset, labels):
+    assert needed_labels(Choice(preset=preset).presets()) == labels
+
+
+def test_the_concerts_lesson_begins_with_the_reference_and_takes_about_two_minutes(stage):
+    teaching = Teaching(stage)
+    teaching.begin(teaching.missing)
+    attempts = [answer(teaching) for _ in teaching.steps]
+    assert [each.step.label for each in attempts] == [*POSES, *FINGERS, "lift"]
+    assert sum(3 + each.recorded_seconds for each in attempts) < 140
+    for each in attempts[3:8]:
+        assert each.taps[:23] == pytest.approx([0.5 * beat for beat in range(1, 24)], abs=0.08)
+    assert not teaching.missing
+    assert stage.learning
+
+
+def test_a_later_lesson_syncs_first_and_a_redo_can_be_undone(stage, tmp_path):
+    lesson(tmp_path, Player(), [*POSES, "index"])
+    teaching, turned = Teaching(stage), Player(noise=4, band=Band(rotation=2))
+    before = teaching.taken
+    teaching.begin(["index"], replacing=["index"])
+    for _ in range(4):
+        answer(teaching, turned)
+    (take,) = Profile(tmp_path).takes("index")
+    assert take.sync.rotation == stage.sync.rotation == pytest.approx(2, abs=0.3)
+    assert len(teaching.taken) == len(before)
+    teaching.undo()
+    assert teaching.taken == before
+
+
+def test_takes_that_cannot_work_are_turned_down_with_their_remedies(stage):
+    teaching = Teaching(stage)
+    teaching.begin(["ring"])
+    answer(teaching, moves=[(3, "fist", 4)])
+    assert "not still" in teaching.problem
+    answer(teaching, dead=3)
+    assert "no signal from electrode 3" in teaching.problem
+    assert not teaching.taken
+    answer(teaching)
+    answer(teaching, moves=[])
+    assert "No fist was seen" in teaching.problem
+    answer(teaching), answer(teaching)
+    teaching.hear(ONE_ROW)
+    time.sleep(STALL_SECONDS + 0.05)
+    teaching.hear([])
+    assert "stalled" in teaching.problem
+    for _ in range(3):
+        answer(teaching, moves=[])
+    assert "No taps" in teaching.problem
+    assert not teaching.is_running
+    assert teaching.taught == set(POSES)
+    teaching.keep_anyway()
+    assert "ring" in teaching.taught
+
+
+def test_the_simulator_does_not_teach_a_real_arms_profile(stage, tmp_path):
+    write_take(PLAYER.perform([], 1), tmp_path / "rest", "1")
+    with pytest.raises(FlexorError, match="real arm"):
+        Teaching(stage).begin(["index"])

@@ -1,0 +1,42 @@
+import pytest
+
+from instrument.errors import FlexorError
+from instrument.simulator.player import Player
+from instrument.takes.files import write_take
+from instrument.takes.lock import lock
+from instrument.takes.profile import Profile
+from instrument.takes.shelf import Shelf
+
+SHORT, LONG = Player().perform([], 0.5), Player().perform([], 1)
+
+
+def test_takes_of_one_id_are_deleted_and_restored_without_overwriting_each_other(tmp_path):
+    shelf = Shelf(tmp_path)
+    write_take(SHORT, tmp_path / "rest", "1")
+    deleted = shelf.move(shelf.find("rest/1"))
+    assert Profile(tmp_path).labels == []
+    write_take(LONG, tmp_path / "rest", "1")
+    assert shelf.move(deleted).name == "rest/1-2"
+    shelf.add("rest", SHORT), shelf.add("rest", SHORT)
+    assert sorted(take.seconds for take in Profile(tmp_path).takes("rest")) == [0.5, 0.5, 0.5, 1]
+
+
+@pytest.mark.parametrize("label", ["../out", ".hidden", "", "a/b"])
+def test_a_label_is_one_visible_folder(tmp_path, label):
+    with pytest.raises(FlexorError, match="cannot be a label"):
+        Shelf(tmp_path).add(label, SHORT)
+
+
+@pytest.mark.parametrize(
+    ("close", "words"),
+    [(lambda folder: lock(folder, None), "locked"), (lambda folder: folder.chmod(0o555), "read-only")],
+)
+def test_a_closed_profile_is_not_changed(tmp_path, close, words):
+    shelf = Shelf(tmp_path)
+    take = shelf.add("rest", SHORT)
+    close(tmp_path)
+    for change in (lambda: shelf.add("rest", LONG), lambda: shelf.move(take)):
+        with pytest.raises(FlexorError, match=words):
+            change()
+    tmp_path.chmod(0o755)
+    assert shelf.takes() == [take]
