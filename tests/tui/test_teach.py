@@ -20,7 +20,7 @@ map = [{ from = "fingers", to = "piano", notes = { index = "E3" } }]
 async def test_a_lesson_counts_down_and_leaving_it_loses_only_that_take(tmp_path):
     (folder := tmp_path / "[b]me").mkdir()
     async with driving(Choice(str(folder)), page="teach") as user:
-        await user.until(lambda: user.app.stage and user.app.stage.is_ready)
+        await user.until(lambda: user.app.stage and user.app.stage.is_ready and not user.app.stage.learning)
         await user.matches("teach")
         await user.press("enter")
         await user.sees("Get ready")
