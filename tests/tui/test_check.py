@@ -2,6 +2,7 @@ import asyncio
 import re
 import shutil
 
+from instrument.simulator.band import Band
 from instrument.simulator.moves import Move
 from instrument.simulator.player import Player
 from instrument.stage import phrase
@@ -27,7 +28,7 @@ def test_from_the_band_to_a_locked_profile(profile, tmp_path, monkeypatch):
             await driver.press("enter")
             await driver.sees("Make a firm fist")
             await driver.press("escape")
-            await driver.sees("The check is stopped")
+            await driver.sees("The sync is cancelled")
             assert not driver.app.stage.syncing
             await driver.press("enter")
             await driver.sees("Play a passage")
@@ -45,11 +46,11 @@ def test_from_the_band_to_a_locked_profile(profile, tmp_path, monkeypatch):
 
 
 def test_a_mistake_joins_the_lesson_and_is_cured(profile, tmp_path, monkeypatch):
-    """This lesson's spread was taught with half the effort, so that the player's own is missed."""
+    """This lesson's spread was taught with the band turned, so that the player's own is missed."""
     for name, value in {"HOLDS": 2, "STILL_SECONDS": 1, "PLAYING_SECONDS": 1}.items():
         monkeypatch.setattr(phrase, name, value)
     shutil.copytree(profile.folder / "rest", tmp_path / "rest")
-    write_take(Player().perform([Move(1.5, "spread", 4, effort=0.4)], 4.5), tmp_path / "spread", "1")
+    write_take(Player(band=Band(rotation=2)).perform([Move(1.5, "spread", 4)], 4.5), tmp_path / "spread", "1")
 
     async def drive():
         async with driving(Choice(str(tmp_path), "simulator:keys", "spread"), page="check") as driver:
