@@ -105,7 +105,7 @@ def an_hour(program):
     ) as stage:
         stage.load([program])
         stage.obey(Command("arm"))
-        run_for(stage, 10)
+        run_for(stage, 30)  # the allocator settles
         before = megabytes(stage)
         run_for(stage, HOUR / HASTE)
         report("Engine memory gained in an hour of input", megabytes(stage) - before, "MB", most=2)
