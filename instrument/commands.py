@@ -22,6 +22,10 @@ COMMANDS = {
     "record": Entry("Start a take, or finish it"),
     "next": Entry("Go to the next preset"),
     "previous": Entry("Go to the preset before"),
+    "restart": Entry("Take every sequence back to its first note, and undo transposition"),
+    "transpose": Entry("Move notes by that many semitones more. 0 undoes it, as does another cue", "STEPS"),
+    "octave": Entry("The same, in octaves", "STEPS"),
+    "wiggle": Entry("Disarm, and sweep one mapping alone for a DAW's MIDI learn, until the next command", "MAP"),
     "cue": Entry("Go to a preset by its number, from 1, or by its name", "CUE"),
 }
 

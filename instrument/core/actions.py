@@ -16,9 +16,11 @@ class Note(NamedTuple):
     """A note starts, with a velocity above 0 and up to 1, or ends, with a velocity of 0."""
 
     seconds: float
-    target: str  # a patch, or MIDI
+    target: str  # a patch, MIDI, or an OSC address
     pitch: int  # MIDI number
     velocity: float
+    channel: int = 1  # of MIDI, from 1
+    source: str = ""  # the gesture or feature that played it
 
 
 class Change(NamedTuple):
@@ -31,10 +33,21 @@ class Change(NamedTuple):
 
 
 class Control(NamedTuple):
-    """A MIDI controller moves to a value from 0 to 1."""
+    """A MIDI controller or the pressure moves to a value from 0 to 1, or the bend to one from -1 to 1."""
 
     seconds: float
-    number: int
+    controller: int | str  # a number, "pressure" or "bend"
+    value: float
+    channel: int = 1
+    bits: int = 7
+    source: str = ""
+
+
+class Send(NamedTuple):
+    """A value goes to an OSC address."""
+
+    seconds: float
+    address: str
     value: float
 
 
@@ -68,7 +81,7 @@ class Click(NamedTuple):
     is_accent: bool
 
 
-Action: TypeAlias = Event | Unplayed | Note | Change | Control | Cue | Panic | Click
+Action: TypeAlias = Event | Unplayed | Note | Change | Control | Send | Cue | Panic | Click
 
 
 class Output(Protocol):

@@ -1,13 +1,15 @@
 """The one object that playing, rendering and every measurement step."""
 
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from instrument.core.actions import Action, Change, Cue, Event, Panic
-from instrument.core.mappings import Playing
+from instrument.core.playing import Playing
 from instrument.core.program import Program
 from instrument.core.scene import Scene
+from instrument.core.values import Moving
 from instrument.errors import FlexorError
 from instrument.features.clock import Clock
 from instrument.features.placement import Placement
@@ -17,6 +19,7 @@ from instrument.takes.sync import Sync
 from instrument.takes.take import Layout, Take
 
 SUSTAIN = 64  # the pedal's controller
+MOST_SEMITONES = 48
 KEYBOARD = "keyboard"
 
 
@@ -34,6 +37,7 @@ class Core:
         self.muted: set[str] = set()
         self.shaped: dict[tuple[int, str], Knob] = {}  # by cue and key, with the values in force
         self._playing = Playing()
+        self._wiggling: Moving | None = None
         self.scene = Scene(self.programs[cue], layout, self._playing)
         self.set_sync(self.programs[0].sync)
 
@@ -42,7 +46,15 @@ class Core:
         core = Core(self.programs, self.clock.layout, armed=self.armed, cue=self.cue)
         core.muted, core.shaped = set(self.muted), dict(self.shaped)
         core.set_sync(self.sync)
+        for message in self.settled():
+            core.take_in(message)
         return core
+
+    def settled(self) -> list[Command | Heard]:
+        """What leads a new core to this one's transposition and pedals."""
+        playing = self._playing
+        pedals = [Heard("controller", *each) for each in playing.controllers.items() if each[1]]
+        return [*[Command("transpose", str(playing.transposed))] * bool(playing.transposed), *pedals]
 
     def set_sync(self, sync: Sync | None) -> None:
         """It applies from the next reading on."""
@@ -57,7 +69,9 @@ class Core:
             return ()
         seconds, keys = self.clock.seconds, self._playing.keys
         ended = keys.due(seconds) if seconds >= keys.next_due else ()
-        silent = self.muted if self.armed else self.scene.gestures
+        if self._wiggling:
+            return self._wiggling.sweep(seconds, abs(seconds % 2 - 1))
+        silent = self.muted if self.armed else self.scene.sources
         return [*ended, *self.scene.step(seconds, window, self.clock.heard, silent)]
 
     def hear(self, heard: Heard) -> list[Action]:
@@ -69,30 +83,45 @@ class Core:
         elif kind == "note" and not value:
             return [*keys.lift(seconds, (KEYBOARD, number))]
         elif kind == "note" and self.armed:
-            self._playing.last_note = number, value
-            return [*keys.press(seconds, (KEYBOARD, number), ((name, number) for name in preset.played), value)]
-        elif kind == "controller" and number == SUSTAIN and self.armed:
-            return self._pedal(value)
+            self._playing.last_note = number - self._playing.transposed, value
+            return [*keys.press(seconds, (KEYBOARD, number), ((name, number, 1) for name in preset.played), value)]
+        elif kind == "controller":
+            self._playing.controllers[number] = value
+            return self._pedal(value) if number == SUSTAIN and self.armed else []
         return []
 
     def obey(self, command: Command) -> list[Action]:
         """A command that is not the core's, or that names nothing here, does nothing."""
+        wiggled, self._wiggling = self._wiggling, None
+        return [*(wiggled.rest(self.clock.seconds) if wiggled else ()), *self._obey(command)]
+
+    def _obey(self, command: Command) -> list[Action]:
         match command:
             case ("arm", _) | ("toggle", _) if not self.armed:
                 self.armed = True
             case ("disarm" | "toggle" | "panic" as name, _):
                 self.armed = False
                 return [*self.interrupt(), *([Panic(self.clock.seconds)] if name == "panic" else [])]
-            case ("mute", name) if name in self.muted or name in self.scene.gestures:
+            case ("mute", name) if name in self.muted or name in self.scene.sources:
                 self.muted ^= {name}
-                return self.scene.interrupt(self.clock.seconds, name) if name in self.scene.gestures else []
+                return self.scene.interrupt(self.clock.seconds, name) if name in self.scene.sources else []
             case ("next" | "previous" | "cue", _) if (cue := self.cue_for(command)) is not None:
                 return self.load(self.programs, cue)
             case ("stalled", _):  # the gestures begin afresh, since the arm may have done anything meanwhile
                 actions = self.interrupt(keyboard=False)
-                self.scene = Scene(self.programs[self.cue], self.clock.layout, self._playing)
+                self.scene.forget()
                 self.clock.forget()
                 return actions
+            case ("transpose" | "octave" as name, steps) if re.fullmatch("[+-]?[0-9]{1,2}", steps):
+                moved = self._playing.transposed + int(steps) * (12 if name == "octave" else 1)
+                self._playing.transposed = max(-MOST_SEMITONES, min(MOST_SEMITONES, moved)) if int(steps) else 0
+            case ("restart", _):
+                self._playing.transposed = 0
+                self.scene.restart()
+            case ("wiggle", number) if number.isascii() and number.isdigit():
+                self.armed, chosen = False, self.scene.mappings[int(number[:4]) - 1 : int(number[:4])]
+                self._wiggling = next((each for each in chosen if isinstance(each, Moving)), None)
+                return self.interrupt()
             case ("shape", words):
                 return self._shape(words)
             case ("synced", sync):
@@ -109,7 +138,8 @@ class Core:
 
     def load(self, programs: Sequence[Program], cue: int) -> list[Action]:
         """Change preset without missing a step."""
-        ending = self.interrupt()
+        ending, self._wiggling = self.interrupt(), None
+        self._playing.transposed *= cue == self.cue
         if programs is not self.programs:
             now = {at: knobs_of(programs[at].preset) for at, _ in self.shaped if at < len(programs)}
             self.shaped = {(at, key): now[at][key] for at, key in self.shaped if key in now.get(at, ())}
@@ -126,13 +156,13 @@ class Core:
                 for (cue, _), knob in self.shaped.items()
                 if cue == self.cue and knob.place[0] == "patches"
             ),
-            *(act for name in self.scene.gestures for act in self.scene.rest(seconds, name)),
+            *(act for name in self.scene.sources for act in self.scene.rest(seconds, name)),
         ]
 
     def interrupt(self, *, keyboard: bool = True) -> list[Action]:
         """End every note, and bring every value to rest."""
         seconds = self.clock.seconds
-        actions = [action for name in self.scene.gestures for action in self.scene.interrupt(seconds, name)]
+        actions = [action for name in self.scene.sources for action in self.scene.interrupt(seconds, name)]
         return [*actions, *self._playing.keys.lift_all(seconds), *self._pedal(0)] if keyboard else actions
 
     def play(self, take: Take) -> Iterator[Action]:

@@ -21,7 +21,7 @@ class Program:
     def streams(self) -> set[str]:
         """Those without which it cannot play."""
         motion = (ACCELEROMETER, GYRO) if any(each.arrays.get("imu") for each in self.fitted.values()) else ()
-        return {*(settings.stream for settings in self.preset.gestures.values()), *motion}
+        return {*self.preset.streams.values(), *motion}
 
     @property
     def remarks(self) -> list[str]:
@@ -35,7 +35,9 @@ class Program:
     @property
     def layout(self) -> Layout:
         """What the lessons were recorded with."""
-        return max((fitted.layout for fitted in self.fitted.values()), key=lambda layout: layout.channels)
+        layouts = [fitted.layout for fitted in self.fitted.values()]
+        widest = max(layouts, key=lambda layout: layout.channels, default=Layout())
+        return Layout() if EMG in self.streams and not widest.channels else widest
 
     def check_layout(self, layout: Layout, origin: str) -> None:
         if self.sync and not self.sync.suits(layout.channels):
@@ -48,10 +50,10 @@ class Program:
                 )
 
     def check_take(self, take: Take) -> None:
-        for name, settings in self.preset.gestures.items():
-            if settings.stream not in take.streams:
+        for name, stream in self.preset.streams.items():
+            if stream not in take.streams:
                 raise FlexorError(
-                    f"Gesture {name!r} reads {settings.stream}, which {take.name} lacks. "
-                    f"Put the take's {settings.stream}-ID.csv beside it, or choose another preset."
+                    f"Gesture {name!r} reads {stream}, which {take.name} lacks. "
+                    f"Put the take's {stream}-ID.csv beside it, or choose another preset."
                 )
         self.check_layout(take.layout, take.name)

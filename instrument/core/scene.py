@@ -3,81 +3,126 @@
 from collections.abc import Container, Sequence
 
 from instrument.core.actions import Action, Change, Event, Unplayed
-from instrument.core.mappings import NoteMapping, Playing, ValueMapping
+from instrument.core.notes import NoteMapping
+from instrument.core.playing import Condition, Playing, share_of, share_within
 from instrument.core.program import Program
+from instrument.core.values import Moving, PoseMapping, ValueMapping
 from instrument.features.clock import Window
+from instrument.features.raw import RAW_FEATURES
 from instrument.gestures.families import FAMILIES
+from instrument.gestures.gesture import Decision, Gesture
 from instrument.gestures.settings import ContinuousSettings
 from instrument.gestures.strikes.player import Strikes
 from instrument.gestures.strikes.settings import DtwSettings
 from instrument.labels import REST
 from instrument.preset.knobs import Knob
-from instrument.preset.maps import NoteMap
+from instrument.preset.maps import AnyMap, NoteMap, PoseMap, ValueMap
 from instrument.takes.take import Layout
 
 
 class Scene:
     def __init__(self, program: Program, layout: Layout, playing: Playing) -> None:
-        self.preset = preset = program.preset
-        self.gestures = {
-            name: FAMILIES[type(settings)].play(settings, program.fitted[name], layout)
-            for name, settings in preset.gestures.items()
-        }
-        self._playing = playing
-        self._streams = {name: settings.stream for name, settings in preset.gestures.items()}
-        self._fires = {name: each for name, each in preset.gestures.items() if isinstance(each, DtwSettings)}
-        self._states = dict.fromkeys(preset.gestures, REST)
+        self._program, self.preset, self._layout = program, program.preset, layout
+        self.sources = self.preset.streams  # gestures and raw features
+        self._fires = {name: each for name, each in self.preset.gestures.items() if isinstance(each, DtwSettings)}
         self._sounding: dict[str, Event] = {}  # each gesture's last event, unless that was a rest
-        self._mappings: dict[str, list[NoteMapping | ValueMapping]] = {name: [] for name in preset.gestures}
-        self._layout, self._in_order = layout, list[NoteMapping | ValueMapping]()
-        for section in preset.maps:
-            kind = NoteMapping if isinstance(section, NoteMap) else ValueMapping
-            self._in_order.append(kind(section, program, playing))  # type: ignore[arg-type]
-            self._mappings[section.source].append(self._in_order[-1])
+        self.mappings = [self._mapping(section, playing) for section in self.preset.maps]
+        self._driven: dict[str, list[tuple[NoteMapping | Moving, list[Condition]]]] = {
+            name: [] for name in self.sources
+        }
+        self._moving: list[tuple[str, Moving, list[Condition]]] = []
+        self._conditions: dict[str, list[Condition]] = {name: [] for name in self.sources}
+        for section, mapping in zip(self.preset.maps, self.mappings, strict=True):
+            conditions = [Condition(words, self.preset.gestures, playing) for words in section.when]
+            for condition in conditions:
+                self._conditions.get(condition.gesture, []).append(condition)
+            self._driven[section.origin].append((mapping, conditions))
+            self._moving += [(section.origin, mapping, conditions)] if isinstance(mapping, Moving) else []
+        self.forget()
+
+    def forget(self) -> None:
+        """The gestures begin afresh. Sequences keep their place."""
+        self.gestures = {name: self._gesture(name) for name in self.preset.gestures}
+        self._states = dict.fromkeys(self.gestures, REST)
 
     def reshape(self, seconds: float, program: Program, knob: Knob, value: float) -> Sequence[Action]:
         """The program differs in that one number. Only a sensitivity ends notes, and only its own gesture's."""
-        self.preset, (table, name, key) = program.preset, knob.place
+        self._program, self.preset, (table, name, key) = program, program.preset, knob.place
         if isinstance(name, int):
-            return self._in_order[name].reshape(seconds, self.preset.maps[name], self.preset)  # type: ignore[union-attr, arg-type]
+            return self.mappings[name].reshape(seconds, self.preset.maps[name], self.preset)  # type: ignore[union-attr]
         if table == "patches":
             return [Change(seconds, name, key, value)]
-        settings = self.preset.gestures[name]
-        self.gestures[name] = FAMILIES[type(settings)].play(settings, program.fitted[name], self._layout)
-        return [] if isinstance(settings, ContinuousSettings) else self.interrupt(seconds, name)
+        self.gestures[name] = self._gesture(name)
+        return [] if isinstance(self.preset.gestures[name], ContinuousSettings) else self.interrupt(seconds, name)
 
     def step(self, seconds: float, window: Window, heard: Container[str], silent: Container[str]) -> list[Action]:
-        """A gesture waits until its stream is `heard`: no reading yet is not a level arm."""
+        """A source waits until its stream is `heard`: no reading yet is not a level arm."""
         actions: list[Action] = []
-        for name, gesture in self.gestures.items():
-            for label, value in gesture.step(window) if self._streams[name] in heard else ():
-                fires = self._fires.get(name)
-                if fires and value and any(self._states[other] != REST for other in fires.unless):
-                    continue
-                self._states[name] = label
-                event = Event(seconds, name, REST if fires and not value else label, value)
-                if name in silent:
-                    actions.append(Unplayed(event))
-                    continue
-                actions.append(event)
-                if event.label == REST and not fires:
-                    self._sounding.pop(name, None)
-                else:
-                    self._sounding[name] = event
-                for mapping in self._mappings[name]:
-                    actions += mapping.play(seconds, label, value)
-        return actions
+        for name, stream in self.sources.items():
+            for label, value in self._decisions(name, window) if stream in heard else ():
+                for condition in self._conditions[name]:
+                    condition.hear(label, value)
+                if name in self.gestures:
+                    actions.append(self._event(seconds, name, label, value, name in silent))
+                for mapping, conditions in () if name in silent else self._driven[name]:
+                    if isinstance(mapping, NoteMapping):
+                        actions += mapping.play(seconds, label, value, all(conditions))
+                    else:
+                        mapping.hear(label, value)
+        # Those that close go first, since one that opens may share their targets.
+        moving = [(mapping, all(conditions)) for name, mapping, conditions in self._moving if name not in silent]
+        actions += [action for mapping, is_open in moving if not is_open for action in mapping.close(seconds)]
+        return actions + [action for mapping, is_open in moving if is_open for action in mapping.step(seconds)]
 
     def distances(self) -> dict[str, list[float]]:
         return {name: each.distances() for name, each in self.gestures.items() if isinstance(each, Strikes)}
 
+    def restart(self) -> None:
+        for mapping in self.mappings:
+            if isinstance(mapping, NoteMapping):
+                mapping.restart()
+
     def rest(self, seconds: float, name: str) -> list[Action]:
-        """End a gesture's notes, and bring its values to where a resting arm leaves them."""
-        return [action for mapping in self._mappings[name] for action in mapping.rest(seconds)]
+        """End a source's notes, and bring its values to where a resting arm leaves them."""
+        return [action for mapping, _ in self._driven[name] for action in mapping.rest(seconds)]
 
     def interrupt(self, seconds: float, name: str) -> list[Action]:
         """The same, and whoever follows the events hears that it is over too."""
-        actions, settings = self.rest(seconds, name), self.preset.gestures[name]
+        actions, settings = self.rest(seconds, name), self.preset.gestures.get(name)
         if (last := self._sounding.pop(name, None)) and isinstance(settings, ContinuousSettings):
             return [last._replace(seconds=seconds, value=min(settings.targets.values())), *actions]
         return [Event(seconds, name, REST, 0.0), *actions] if last else actions
+
+    def _decisions(self, name: str, window: Window) -> Sequence[Decision]:
+        if name not in self.gestures:
+            return [(name, RAW_FEATURES[name].read(window, self._layout))]
+        decisions, fires = self.gestures[name].step(window), self._fires.get(name)
+        if decisions and fires and any(self._states[other] != REST for other in fires.unless):
+            return [(label, value) for label, value in decisions if not value]
+        return decisions
+
+    def _event(self, seconds: float, name: str, label: str, value: float, is_silent: bool) -> Event | Unplayed:
+        self._states[name], fires = label, name in self._fires
+        event = Event(seconds, name, REST if fires and not value else label, value)
+        if is_silent:
+            return Unplayed(event)
+        if label == REST:
+            self._sounding.pop(name, None)
+        else:
+            self._sounding[name] = event
+        return event
+
+    def _gesture(self, name: str) -> Gesture:
+        settings = self.preset.gestures[name]
+        return FAMILIES[type(settings)].play(settings, self._program.fitted[name], self._layout)
+
+    def _mapping(self, section: AnyMap, playing: Playing) -> NoteMapping | Moving:
+        if isinstance(section, PoseMap):
+            return PoseMapping(section, self.preset, self._layout.step_rate)
+        if gesture := self.preset.gestures.get(section.origin):
+            share = share_of(gesture, section.label)
+        else:
+            share = share_within(*(isinstance(section, ValueMap) and section.span) or RAW_FEATURES[section.origin].span)
+        if isinstance(section, NoteMap):
+            return NoteMapping(section, self._program, playing, share)
+        return ValueMapping(section, self.preset, share, self._layout.step_rate)

@@ -1,18 +1,20 @@
-"""The table of the three model families."""
+"""The table of the model families."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from instrument.gestures import classifier, continuous
+from instrument.gestures import blend, classifier, continuous
 from instrument.gestures.gesture import Fitted, Gesture, Lesson
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
 from instrument.gestures.strikes import player as strikes
 from instrument.gestures.strikes.settings import DtwSettings
 from instrument.takes.take import Layout
 
-GestureSettings = Annotated[DtwSettings | ClassifierSettings | ContinuousSettings, Field(discriminator="model")]
+GestureSettings = Annotated[
+    DtwSettings | ClassifierSettings | ContinuousSettings | blend.BlendSettings, Field(discriminator="model")
+]
 
 
 class Family(NamedTuple):
@@ -30,4 +32,5 @@ FAMILIES = {
     DtwSettings: Family(_fit_strikes, strikes.Strikes),
     ClassifierSettings: Family(classifier.fit, classifier.Classifier),
     ContinuousSettings: Family(continuous.fit, continuous.Continuous),
+    blend.BlendSettings: Family(blend.fit, blend.Blend),
 }

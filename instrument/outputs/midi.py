@@ -13,7 +13,7 @@ TICKS_PER_BEAT, MICROSECONDS_PER_BEAT = 1000, 500_000  # a step is a whole numbe
 
 class MidiEncoder:
     def __init__(self) -> None:
-        self._controllers: dict[int, int] = {}
+        self._controllers: dict[int | str, int] = {}
 
     def messages(self, action: Action) -> list[mido.Message]:
         """None for another output's action, nor for a controller that has not moved by a whole step."""
@@ -21,9 +21,11 @@ class MidiEncoder:
             if not action.velocity:
                 return [mido.Message("note_off", note=action.pitch)]
             return [mido.Message("note_on", note=action.pitch, velocity=max(1, round(127 * action.velocity)))]
-        if isinstance(action, Control) and self._controllers.get(action.number) != (value := round(127 * action.value)):
-            self._controllers[action.number] = value
-            return [mido.Message("control_change", control=action.number, value=value)]
+        if isinstance(action, Control) and self._controllers.get(action.controller) != (
+            value := round(127 * action.value)
+        ):
+            self._controllers[action.controller] = value
+            return [mido.Message("control_change", control=action.controller, value=value)]
         return []
 
 

@@ -1,11 +1,12 @@
-"""Events as OSC: `/flexor/GESTURE label value`."""
+"""Events as OSC: `/flexor/GESTURE label value`. Mappings add addresses of their own."""
 
 from contextlib import suppress
 
 from pythonosc.udp_client import SimpleUDPClient
 
 from instrument.address import parse_address
-from instrument.core.actions import Action, Event
+from instrument.core.actions import Action, Event, Note, Send
+from instrument.preset.targets import is_osc
 
 
 class OscOutput:
@@ -13,6 +14,11 @@ class OscOutput:
         self._client = SimpleUDPClient(*parse_address(address))
 
     def send(self, action: Action) -> None:
-        if isinstance(action, Event):
-            with suppress(OSError):  # a listener that is absent or slow must not stop the music
-                self._client.send_message(f"/flexor/{action.gesture}", [action.label, float(action.value)])
+        with suppress(OSError):  # a listener that is absent or slow must not stop the music
+            match action:
+                case Event(_, gesture, label, value):
+                    self._client.send_message(f"/flexor/{gesture}", [label, float(value)])
+                case Send(_, address, value):
+                    self._client.send_message(address, float(value))
+                case Note(_, target, pitch, velocity) if is_osc(target):
+                    self._client.send_message(target, [pitch, float(velocity)])

@@ -13,6 +13,7 @@ from instrument.section import choices
 Schema = TypeVar("Schema", bound=BaseModel)
 
 MAX_BYTES, MAX_DEPTH = 200_000, 12
+SOUND_FILES = (".wav", ".flac", ".aif", ".aiff", ".ogg", ".mp3")
 VERBATIM = {"name", "about", "preset"}  # keys whose values keep their capitals
 
 
@@ -54,16 +55,22 @@ def _tables(text: str, origin: str) -> dict[str, Any]:
         raise FlexorError(f"{origin} is not valid TOML: {error}. Text needs straight quotes around it.") from None
 
 
+def is_sound_file(words: str) -> bool:
+    return words.strip().lower().endswith(SOUND_FILES)
+
+
 def _lower_case(value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise RecursionError
     if isinstance(value, list | tuple):
         return [_lower_case(each, depth + 1) for each in value]
     if not isinstance(value, dict):
-        return value.strip().lower() if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        return value.strip() if value.startswith("/") or is_sound_file(value) else value.strip().lower()
     table = {}
     for key, each in value.items():
-        if (key := key.strip().lower()) in table:
+        if (key := key.strip() if key.startswith("/") else key.strip().lower()) in table:
             raise ValueError(f"the key {key!r} is given twice")
         table[key] = each if key in VERBATIM else _lower_case(each, depth + 1)
     return table
@@ -83,7 +90,7 @@ def _explain(error: Mapping[str, Any], document: Any) -> str:
         case "string_pattern_mismatch":
             return f"{where}: a name has only letters, digits, - and _."
         case "problem" | "value_error":
-            return f"{where}: {error['msg'].removeprefix('Value error, ').rstrip('.')}."
+            return f"{where or 'the file'}: {error['msg'].removeprefix('Value error, ').rstrip('.')}."
     return f"{where}: {error['msg'].replace('Input should', 'it should')}, not {error['input']!r:.60}."
 
 

@@ -8,9 +8,10 @@ from typing import TypeAlias
 from instrument.errors import FlexorError
 from instrument.gestures.models import MODELS, names_in
 from instrument.gestures.settings import ContinuousSettings
-from instrument.preset.maps import ValueMap, parameter_of
+from instrument.preset.maps import ValueMap
 from instrument.preset.parameter import Parameter
 from instrument.preset.schema import Preset
+from instrument.preset.targets import parameter_of
 from instrument.section import choices
 from instrument.takes.take import EMG
 

@@ -26,6 +26,7 @@ class PatchInfo:
     parameters: Mapping[str, Parameter]
     plays_notes: bool
     takes_input: bool
+    plays_file: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class PatchUse:
     patch: str  # the name of its file
     inputs: tuple[str, ...]  # MIC, or uses that come earlier in the preset's order
     values: Mapping[str, float]  # parameters that do not start at their default
+    file: Path | None = None  # the sound that it plays
+    input_files: tuple[Path, ...] = ()  # sounds that loop into its input
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,16 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
+from instrument.features.raw import RAW_FEATURES
 from instrument.gestures.families import GestureSettings
 from instrument.gestures.settings import ClassifierSettings
 from instrument.gestures.strikes.settings import DtwSettings
-from instrument.labels import MIC, MIDI, REST
+from instrument.labels import MIC, MIDI
+from instrument.preset.document import is_sound_file
 from instrument.preset.maps import AnyMap, NoteMap
 from instrument.preset.music import Key, WrittenKey
 from instrument.preset.parameter import PatchInfo, Patching, PatchUse
+from instrument.preset.wiring import check_source
 from instrument.section import Name, OneOrMore, Section, choices, problem
 from instrument.takes.take import Take
 
@@ -36,7 +39,15 @@ class PatchSection(Section):
     __pydantic_extra__: dict[str, float] = Field(init=False)
 
     patch: str | None = Field(None, description="Which patch this is, where the table has another name")
-    input: Annotated[tuple[str, ...], OneOrMore] = Field((), description="The patches whose sound it takes, or mic")
+    input: Annotated[tuple[str, ...], OneOrMore] = Field(
+        (), description="What it takes: patches, `mic`, or sound files"
+    )
+    file: str | None = Field(None, description="The sound file of a patch that plays one, from the preset's folder")
+
+    @property
+    def signals(self) -> tuple[str, ...]:
+        """Those of its inputs that are not files."""
+        return tuple(each for each in self.input if not is_sound_file(each))
 
 
 class Versioned(Section):
@@ -60,7 +71,7 @@ class Preset(Versioned):
     keyboard: Annotated[tuple[str, ...], OneOrMore] | None = Field(
         None, description="The patches that a MIDI keyboard plays; by default, all that play notes"
     )
-    gestures: dict[Name, GestureSettings] = Field(min_length=1, max_length=16)
+    gestures: dict[Name, GestureSettings] = Field({}, max_length=16)
     patches: dict[Name, PatchSection] = Field({}, max_length=16)
     maps: tuple[AnyMap, ...] = Field((), alias="map", max_length=128)
     _infos: dict[str, PatchInfo] = PrivateAttr()
@@ -86,7 +97,25 @@ class Preset(Versioned):
     def uses(self) -> dict[str, PatchUse]:
         """Each comes after its inputs."""
         sections = ((name, self.patches[name]) for name in self._order if name != MIC)
-        return {name: PatchUse(each.patch or name, each.input, each.model_extra or {}) for name, each in sections}
+        return {
+            name: PatchUse(
+                each.patch or name,
+                each.signals,
+                each.model_extra or {},
+                self._beside(each.file) if each.file else None,
+                tuple(self._beside(file) for file in each.input if is_sound_file(file)),
+            )
+            for name, each in sections
+        }
+
+    @property
+    def streams(self) -> dict[str, str]:
+        """The stream of each gesture, and of each raw feature that a mapping reads."""
+        raw = {each.origin: RAW_FEATURES[each.origin].stream for each in self.maps if each.origin not in self.gestures}
+        return {name: settings.stream for name, settings in self.gestures.items()} | raw
+
+    def _beside(self, file: str) -> Path:
+        return self.origin.path.parent / file.replace("\\", "/")
 
     @property
     def patching(self) -> Patching:
@@ -119,10 +148,12 @@ class Preset(Versioned):
 
     @model_validator(mode="after")
     def _is_wired(self, info: ValidationInfo) -> Self:
+        if not self.gestures and not self.maps and not self.patches:
+            raise problem("it is empty. Add a table such as [gestures.fingers], or start from a built-in preset.")
         self._infos = {name: self._checked_patch(name, info.context or {}) for name in self.patches}
         try:
             self._order = list(
-                TopologicalSorter({name: use.input for name, use in self.patches.items()}).static_order()
+                TopologicalSorter({name: use.signals for name, use in self.patches.items()}).static_order()
             )
         except CycleError as error:
             loop = error.args[1]
@@ -136,7 +167,7 @@ class Preset(Versioned):
                 raise problem(f"{wrong[0]!r} is no classifier. {choices(wrong[0], poses)}", "gestures", name, "unless")
         for number, mapping in enumerate(self.maps):
             try:
-                self._check_source(mapping)
+                check_source(mapping, self.gestures)
                 mapping.check(self._infos)
             except ValueError as error:
                 raise problem(error.args[1], "map", number, error.args[0]) from None
@@ -155,21 +186,13 @@ class Preset(Versioned):
                 raise problem(f"there is no such key. {choices(key, valid)}", "patches", name, key)
             if not parameters[key].low <= value <= parameters[key].high:
                 raise problem(f"{value:g} is outside its range, {parameters[key].span}.", "patches", name, key)
+        if bool(section.file) != known[patch].plays_file:
+            fix = "plays no file. Remove the key" if section.file else 'needs a sound, such as file = "bell.wav"'
+            raise problem(f"{patch!r} {fix}.", "patches", name, "file")
         if section.input and not known[patch].takes_input:
             raise problem(f"{patch!r} takes no input. Remove the key.", "patches", name, "input")
-        if wrong := [source for source in section.input if source not in (*self.patches, MIC)]:
+        if wrong := [source for source in section.signals if source not in (*self.patches, MIC)]:
             raise problem(
                 f"there is no {wrong[0]!r}. {choices(wrong[0], [*self.patches, MIC])}", "patches", name, "input"
             )
         return known[patch]
-
-    def _check_source(self, mapping: AnyMap) -> None:
-        if mapping.source not in self.gestures:
-            raise ValueError(
-                "from", f"there is no gesture {mapping.source!r}. {choices(mapping.source, self.gestures)}"
-            )
-        labels = self.gestures[mapping.source].labels
-        if isinstance(mapping, NoteMap) and isinstance(mapping.notes, dict) and labels:
-            valid = {*labels, REST} if isinstance(self.gestures[mapping.source], ClassifierSettings) else labels
-            if wrong := [label for label in mapping.notes if label not in valid]:
-                raise ValueError("notes", f"{mapping.source!r} has no label {wrong[0]!r}. {choices(wrong[0], labels)}")

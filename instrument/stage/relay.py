@@ -40,6 +40,7 @@ class Recording:
             self.write(
                 [*(Command("mute", name) for name in sorted(core.muted)), Command("arm" if core.armed else "disarm")]
             )
+            self.write(core.settled())
 
     def note_programs(self, core: Core) -> None:
         in_force = (Command("preset", f"{program.preset.name} (lesson {program.lesson})") for program in core.programs)

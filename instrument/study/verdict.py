@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from instrument.core.actions import Event
-from instrument.core.mappings import share_of
+from instrument.core.playing import share_of
 from instrument.core.program import Program
 from instrument.gestures.held import quoted
 from instrument.gestures.settings import ContinuousSettings
@@ -94,7 +94,7 @@ class Listener:
 
     def __init__(self, program: Program) -> None:
         self._gestures, self._risen = program.preset.gestures, set[str]()
-        self._with_notes = {each.source for each in program.preset.maps if isinstance(each, NoteMap)}
+        self._with_notes = {each.origin for each in program.preset.maps if isinstance(each, NoteMap)}
 
     def hear(self, events: Iterable[Event]) -> list[Played]:
         played = []

@@ -7,8 +7,9 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from instrument.core.actions import Event
-from instrument.core.mappings import share_of
+from instrument.core.playing import share_of
 from instrument.core.program import Program
+from instrument.gestures.blend import BlendSettings
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
 from instrument.gestures.strikes.settings import DtwSettings
 from instrument.labels import REST
@@ -81,7 +82,8 @@ class Value(Panel):
         yield self._curve
 
     def hear(self, event: Event) -> None:
-        self._share = self._share_of(event.label, event.value)
+        if (share := self._share_of(event.label, event.value)) is not None:
+            self._share = share
 
     def draw(self, status: Status) -> None:
         super().draw(status)
@@ -90,7 +92,7 @@ class Value(Panel):
             self._curve.add(self._share)
 
 
-PANELS = {DtwSettings: Fingers, ClassifierSettings: Pose, ContinuousSettings: Value}
+PANELS = {DtwSettings: Fingers, ClassifierSettings: Pose, ContinuousSettings: Value, BlendSettings: Value}
 
 
 def panels_of(program: Program) -> list[Panel]:

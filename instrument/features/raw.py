@@ -1,0 +1,45 @@
+"""What a mapping can read straight from the arm, with nothing taught."""
+
+from collections.abc import Callable
+from math import atan2, degrees
+from typing import NamedTuple
+
+import numpy as np
+
+from instrument.features.clock import Window
+from instrument.features.emg import mean_absolute
+from instrument.takes.take import ACCELEROMETER, EMG, GYRO, ORIENTATION, Layout
+
+SECONDS = 0.15  # over which a feature is averaged
+
+
+class RawFeature(NamedTuple):
+    stream: str
+    span: tuple[float, float]  # from rest to full, unless a mapping says otherwise
+    unit: str
+    about: str
+    read: Callable[[Window, Layout], float]
+
+
+def _effort(window: Window, layout: Layout) -> float:
+    return float(mean_absolute(window.emg, layout.rows(SECONDS)).mean())
+
+
+def _roll(window: Window, layout: Layout) -> float:
+    """From gravity, which does not drift."""
+    _, across, out = window.motion[-layout.steps(SECONDS) :, :3].sum(0).tolist()
+    return degrees(atan2(across, out))
+
+
+def _turning(window: Window, layout: Layout) -> float:
+    return float(np.linalg.norm(window.motion[-layout.steps(SECONDS) :, 3:], axis=1).mean())
+
+
+RAW_FEATURES = {
+    "effort": RawFeature(EMG, (5, 35), "counts", "How hard the forearm works, over all electrodes", _effort),
+    "pitch": RawFeature(
+        ORIENTATION, (-45, 45), "degrees", "How far it points up", lambda window, _: window.pitch.item()
+    ),
+    "roll": RawFeature(ACCELEROMETER, (-90, 90), "degrees", "How far it is twisted, from the logo on top", _roll),
+    "turning": RawFeature(GYRO, (10, 200), "degrees/s", "How fast it moves", _turning),
+}

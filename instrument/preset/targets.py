@@ -1,0 +1,45 @@
+"""Where a mapping can send values: a patch's parameter, a MIDI controller, or an OSC address."""
+
+import re
+from collections.abc import Mapping
+
+from instrument.labels import MIDI
+from instrument.preset.parameter import Parameter, PatchInfo
+from instrument.section import choices
+
+BEND, PRESSURE = "bend", "pressure"
+CONTROLLERS = {f"cc{number}": number for number in range(120)}  # 120 and above are channel commands
+CONTROLLER = Parameter(0, 1, 0, "", "A MIDI controller")
+MIDI_TARGETS = dict.fromkeys([*CONTROLLERS, PRESSURE], CONTROLLER) | {BEND: Parameter(-1, 1, 0, "", "Pitch bend")}
+OSC_VALUE = Parameter(-1e9, 1e9, 0, "", "An OSC message")
+
+
+def is_osc(target: str) -> bool:
+    return target.startswith("/")
+
+
+def parameter_of(target: str, patches: Mapping[str, PatchInfo]) -> Parameter:
+    """Raises a ValueError with the key at fault and the problem."""
+    patch, _, name = target.partition(".")
+    if is_osc(target):
+        check_address(target)
+        return OSC_VALUE
+    if patch == MIDI and name in MIDI_TARGETS:
+        return MIDI_TARGETS[name]
+    if patch in patches and name in patches[patch].parameters:
+        return patches[patch].parameters[name]
+    valid = [f"{use}.{each}" for use, info in patches.items() for each in info.parameters]
+    valid += ["midi.cc0 to midi.cc119", "midi.bend", "midi.pressure", "an OSC address such as /light/level"]
+    hint = "" if name else " To play notes, add the key 'notes'."
+    raise ValueError("to", f"{target!r} is not a parameter. {choices(target, valid)}{hint}")
+
+
+def whole_range(target: str, patches: Mapping[str, PatchInfo]) -> tuple[float, float]:
+    """A bend rests at its centre."""
+    parameter = parameter_of(target, patches)
+    return (0, 1) if is_osc(target) or target.startswith(f"{MIDI}.") else (parameter.low, parameter.high)
+
+
+def check_address(address: str) -> None:
+    if not re.fullmatch(r"(/[\w.+-]{1,64}){1,8}", address, re.ASCII) or address.startswith("/flexor/"):
+        raise ValueError("to", f"{address!r} will not do. Write an OSC address such as /light/level, outside /flexor.")
