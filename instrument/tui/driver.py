@@ -1,0 +1,24 @@
+"""Textual's driver for Linux and macOS, quicker to see a lone Escape."""
+
+import codecs
+import os
+import select
+
+from textual._xterm_parser import XTermParser
+from textual.drivers.linux_driver import LinuxDriver
+
+LOOK_SECONDS = 0.006
+
+
+class PromptDriver(LinuxDriver):
+    """Escape also begins other keys, so only a silence proves it. Textual's own loop looks every 100 ms."""
+
+    def run_input_thread(self) -> None:
+        parser, decode = XTermParser(self._debug), codecs.getincrementaldecoder("utf-8")("replace").decode
+        while not self.exit_event.is_set():
+            has_input = select.select([self.fileno], [], [], LOOK_SECONDS)[0]
+            text = decode(os.read(self.fileno, 4096)) if has_input else ""
+            for event in parser.feed(text) if text else parser.tick():
+                self.process_message(event)
+            if has_input and not text:  # the terminal has closed
+                self.exit_event.wait(0.1)
