@@ -1,0 +1,1 @@
+"""Reports: one HTML file each, holding its own text, tables, plots and sounds."""
