@@ -1,13 +1,14 @@
-"""Reads a TOML file into a schema. An error gives the file, the key and the valid choices."""
+"""Reads a TOML file into a schema. An error gives the file, the key, its line and the valid choices."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from instrument.errors import FlexorError
+from instrument.preset.lines import Keys, line_of, with_forward_slashes
 from instrument.section import choices
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -17,36 +18,56 @@ SOUND_FILES = (".wav", ".flac", ".aif", ".aiff", ".ogg", ".mp3")
 VERBATIM = {"name", "about", "preset"}  # keys whose values keep their capitals
 
 
+class Mistake(NamedTuple):
+    keys: Keys  # as the file has them
+    words: str  # that follow the keys
+
+    def told(self, origin: str | Path, text: str = "") -> str:
+        """Such as `mine.toml: map[2].range (line 14): ...`, counting from 1."""
+        where = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in self.keys).lstrip(".")
+        line = f" (line {line_of(self.keys, text)})" if self.keys and text else ""
+        return f"{origin}: {where or 'the file'}{line}{self.words}"
+
+
 def read_document(path: Path, schema: type[Schema], context: object = None) -> Schema:
     return parse_document(read_text(path), str(path), schema, context)
 
 
 def parse_document(text: str, origin: str, schema: type[Schema], context: object = None) -> Schema:
-    return check_document(_tables(text, origin), origin, schema, context)
+    return check_document(parse_tables(text, origin), origin, schema, context, text)
 
 
-def check_document(tables: Mapping[str, Any], origin: str, schema: type[Schema], context: object = None) -> Schema:
+def check_document(
+    tables: Mapping[str, Any], origin: str, schema: type[Schema], context: object = None, text: str = ""
+) -> Schema:
     document = _lower_case(tables)
     try:
         return schema.model_validate(document, context=context)
     except ValidationError as error:
-        raise FlexorError(f"{origin}: {_explain(error.errors()[0], document)}") from None
+        raise FlexorError(mistakes_in(document, error)[0].told(origin, text)) from None
 
 
-def top_keys(path: Path) -> list[str]:
-    return list(_tables(read_text(path), str(path)))
+def mistakes_in(document: Mapping[str, Any], error: ValidationError) -> list[Mistake]:
+    """A list that is short only for want of its faulty items is no further mistake."""
+    errors = error.errors()
+    above = {each["loc"][:depth] for each in errors for depth in range(len(each["loc"]))}
+    return [_explain(each, document) for each in errors if each["loc"] not in above]
+
+
+def read_tables(path: Path) -> dict[str, Any]:
+    return parse_tables(read_text(path), str(path))
 
 
 def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise FlexorError(f"{path} is over the limit of {MAX_BYTES // 1000} kB. Is it the right file?")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return with_forward_slashes(path.read_text(encoding="utf-8-sig"), (*SOUND_FILES, ".toml"))
     except UnicodeDecodeError:
         raise FlexorError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _tables(text: str, origin: str) -> dict[str, Any]:
+def parse_tables(text: str, origin: str) -> dict[str, Any]:
     try:
         return _lower_case(tomllib.loads(text))
     except RecursionError:
@@ -72,34 +93,43 @@ def _lower_case(value: Any, depth: int = 0) -> Any:
     for key, each in value.items():
         if (key := key.strip() if key.startswith("/") else key.strip().lower()) in table:
             raise ValueError(f"the key {key!r} is given twice")
-        table[key] = each if key in VERBATIM else _lower_case(each, depth + 1)
+        if key == "labels" and not depth and isinstance(each, dict):  # descriptions
+            table[key] = {label.strip().lower(): words for label, words in each.items()}
+        else:
+            table[key] = each if key in VERBATIM else _lower_case(each, depth + 1)
     return table
 
 
-def _explain(error: Mapping[str, Any], document: Any) -> str:
-    details, keys = error.get("ctx", {}), error["loc"]
-    where = _written_path([*keys, *details.get("keys", ())], document)
+def _explain(error: Mapping[str, Any], document: Any) -> Mistake:
+    details = error.get("ctx", {})
+    keys = _written([*error["loc"], *details.get("keys", ())], document)
     match error["type"]:
+        case "missing" if isinstance(error["loc"][-1], int):
+            return Mistake(keys, ": it needs two values, such as [0, 1].")
         case "missing":
-            return f"{where or 'the file'} needs the key {keys[-1]!r}."
+            return Mistake(keys, f" needs the key {error['loc'][-1]!r}.")
         case "union_tag_not_found" | "union_tag_invalid":
             key, valid = details["discriminator"].strip("'"), details.get("expected_tags", "").replace("'", "")
             if "tag" not in details:
-                return f"{where} needs the key {key!r}."
-            return f"{where}.{key}: there is no {details['tag']!r}. {choices(details['tag'], valid.split(', '))}"
+                return Mistake(keys, f" needs the key {key!r}.")
+            tag = details["tag"]
+            return Mistake([*keys, key], f": there is no {tag!r}. {choices(tag, valid.split(', '))}")
         case "string_pattern_mismatch":
-            return f"{where}: a name has only letters, digits, - and _."
+            return Mistake(keys, ": a name has only letters, digits, - and _.")
+        case "tuple_type" if keys[-1:] in (["map"], ["cue"]):
+            return Mistake(keys, f": begin each with double brackets, as [[{keys[-1]}]].")
         case "problem" | "value_error":
-            return f"{where or 'the file'}: {error['msg'].removeprefix('Value error, ').rstrip('.')}."
-    return f"{where}: {error['msg'].replace('Input should', 'it should')}, not {error['input']!r:.60}."
+            return Mistake(keys, f": {error['msg'].removeprefix('Value error, ').rstrip('.')}.")
+    words = error["msg"].replace("Input should", "it should").replace("valid tuple", "list in square brackets")
+    return Mistake(keys, f": {words.replace('valid dictionary', 'table')}, not {error['input']!r:.60}.")
 
 
-def _written_path(keys: Sequence[str | int], table: Any) -> str:
-    """Such as `map[2].range`, counting from 1. The schema's own steps, which the file does not show, are left out."""
-    path = ""
+def _written(keys: Keys, table: Any) -> list[str | int]:
+    """The schema's own steps, which the file does not show, are left out."""
+    written = []
     for key in keys:
-        if isinstance(table, dict) and key in table:
-            path, table = f"{path}.{key}", table[key]
-        elif isinstance(table, list) and isinstance(key, int) and key < len(table):
-            path, table = f"{path}[{key + 1}]", table[key]
-    return path.lstrip(".")
+        is_item = isinstance(table, list) and isinstance(key, int) and key < len(table)
+        if is_item or (isinstance(table, dict) and key in table):
+            written.append(key)
+            table = table[key]
+    return written

@@ -108,7 +108,7 @@ class MovingMap(Map):
 class ValueMap(MovingMap):
     to: Targets = Field(description="PATCH.PARAMETER, midi.ccN, midi.bend, midi.pressure, or OSC addresses")
     range: tuple[float, float] | None = Field(None, description="From rest to full; by default, the target's range")
-    curve: Curve = "linear"
+    curve: Curve = Field("linear", description="The way from rest to full. Exponential suits frequencies")
     invert: bool = Field(False, description="Rest and full change places")
     dead_zone: float = Field(0, ge=0, le=0.95, description="The share of the movement, from rest, that does nothing")
     span: tuple[float, float] | None = Field(None, description="A raw feature's readings at rest and at full")

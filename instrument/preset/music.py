@@ -1,9 +1,10 @@
 """Notes and keys, as musicians write them. C4 is middle C, MIDI note 60."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, NamedTuple
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
 
 from instrument.section import OneOrMore, choices
 
@@ -56,6 +57,20 @@ def parse_key(key: object) -> Key:
     raise ValueError(f"{key!r} is not a key. Write one such as 'C major' or 'F# minor'")
 
 
-Pitch = Annotated[int, BeforeValidator(parse_pitch, json_schema_input_type=str | int)]
+def _in_any_case(words: Iterable[str]) -> str:
+    """JSON Schema's patterns have no flag for it."""
+    return "|".join(re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", word) for word in words)
+
+
+_NAME = f"[a-gA-G]([ -]?({_in_any_case(filter(None, ACCIDENTALS))}))? ?"
+_PITCH_SCHEMA = {
+    "type": ["string", "integer"],
+    "pattern": f"^({_NAME}(-1|[0-9])|[0-9]+)$",
+    "minimum": 0,
+    "maximum": 127,
+}
+_KEY_SCHEMA = {"type": "string", "pattern": f"^{_NAME}({_in_any_case([*MODES, 'm'])})?$"}
+
+Pitch = Annotated[int, BeforeValidator(parse_pitch), WithJsonSchema({"title": "note", **_PITCH_SCHEMA})]
 Chord = Annotated[tuple[Pitch, ...], OneOrMore, Field(max_length=16)]
-WrittenKey = Annotated[Key, PlainValidator(parse_key, json_schema_input_type=str)]
+WrittenKey = Annotated[Key, PlainValidator(parse_key), WithJsonSchema(_KEY_SCHEMA)]

@@ -18,7 +18,7 @@ from instrument.preset.maps import AnyMap, NoteMap
 from instrument.preset.music import Key, WrittenKey
 from instrument.preset.parameter import PatchInfo, Patching, PatchUse
 from instrument.preset.wiring import check_source
-from instrument.section import Name, OneOrMore, Section, choices, problem
+from instrument.section import Label, Name, OneOrMore, Section, choices, problem
 from instrument.takes.take import Take
 
 FORMAT = 1
@@ -51,9 +51,12 @@ class PatchSection(Section):
 
 
 class Versioned(Section):
-    format: int = FORMAT
-    name: str = Field("", max_length=200)
-    about: str = Field("", max_length=2000)
+    format: int = Field(FORMAT, description="The version of this file format")
+    name: str = Field("", max_length=200, description="By default, the file's, or the folder's for a piece")
+    about: str = Field("", max_length=2000, description="A sentence or two for the player")
+    labels: dict[Label, Annotated[str, Field(max_length=200)]] = Field(
+        {}, max_length=64, description="How each label is played, in words that Teach shows"
+    )
 
     @field_validator("format")
     @classmethod
@@ -66,14 +69,14 @@ class Versioned(Section):
 class Preset(Versioned):
     """Validate it with the known patches, by name, as the context."""
 
-    key: WrittenKey = Key(0, "major")
+    key: WrittenKey = Field(Key(0, "major"), description="Such as `F# minor`, for scales and intervals")
     tuning: float = Field(440, ge=380, le=480, description="A4 in Hz, for the patches and for hearing the microphone")
     keyboard: Annotated[tuple[str, ...], OneOrMore] | None = Field(
         None, description="The patches that a MIDI keyboard plays; by default, all that play notes"
     )
-    gestures: dict[Name, GestureSettings] = Field({}, max_length=16)
-    patches: dict[Name, PatchSection] = Field({}, max_length=16)
-    maps: tuple[AnyMap, ...] = Field((), alias="map", max_length=128)
+    gestures: dict[Name, GestureSettings] = Field({}, max_length=16, description="Models over the input, by name")
+    patches: dict[Name, PatchSection] = Field({}, max_length=16, description="What makes the sound, by name")
+    maps: tuple[AnyMap, ...] = Field((), alias="map", max_length=128, description="What plays or moves what")
     _infos: dict[str, PatchInfo] = PrivateAttr()
     _folders: tuple[Path, ...] = PrivateAttr(())
     _order: list[str] = PrivateAttr()

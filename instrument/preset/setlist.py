@@ -1,39 +1,92 @@
 """A set list: presets in the order of a concert."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
 from instrument.errors import FlexorError
-from instrument.preset.document import read_document, top_keys
-from instrument.preset.files import built_in_presets, find_preset, named_presets, read_preset
+from instrument.preset.document import Mistake, read_document, read_tables, read_text
+from instrument.preset.files import PIECE, built_in_presets, find_preset, named_presets, read_preset
+from instrument.preset.needs import sounds_in, unallowed, waiting_patches
 from instrument.preset.parameter import PatchInfo
+from instrument.preset.paths import beside
 from instrument.preset.schema import Preset, Versioned
-from instrument.section import Section
+from instrument.section import Section, choices
 
 
 class CueSection(Section):
-    preset: str = Field(description="A built-in preset's name, or a file beside the set list")
+    preset: str = Field(description="A built-in preset's name, or a file's path from the set list's folder")
     name: str = Field("", max_length=200, description="By default, the preset's")
+    about: str = Field("", max_length=2000, description="For the cue sheet; by default, the preset's")
 
 
 class SetList(Versioned):
-    cues: tuple[CueSection, ...] = Field(alias="cue", min_length=1, max_length=128)
+    cues: tuple[CueSection, ...] = Field(alias="cue", min_length=1, max_length=128, description="In playing order")
+
+    def cued(self, number: int, preset: Preset) -> Preset:
+        cue, labels = self.cues[number], preset.labels | self.labels
+        words = {"name": cue.name or preset.name, "about": cue.about or preset.about}
+        return preset.model_copy(update={**words, "labels": labels})
 
 
-def read_presets(name: str | Path, patches: Mapping[str, PatchInfo]) -> list[Preset]:
-    """Those of a set list, or just the one."""
+def is_set_list(tables: Mapping[str, Any]) -> bool:
+    return "cue" in tables or "cues" in tables
+
+
+def title_of(path: Path, name: str) -> str:
+    return name or (path.resolve().parent.name if path.name.lower() == PIECE else path.stem)
+
+
+def cues_in(tables: Mapping[str, Any]) -> dict[int, str]:
+    """Each cue's preset as it is written, even in a set list that is broken otherwise."""
+    cues = tables["cue"][:128] if isinstance(tables.get("cue"), list) else ()
+    return {
+        at: each["preset"]
+        for at, each in enumerate(cues)
+        if isinstance(each, dict) and isinstance(each.get("preset"), str)
+    }
+
+
+def find_cue(set_list: Path, number: int, written: str) -> Path:
+    folder, key = set_list.parent, written.strip().lower()
+    near, bare = (beside(folder, written.strip() + suffix) for suffix in ("", ".toml"))
+    for path in (near, built_in_presets().get(key), bare, named_presets().get(key)):
+        if path and path.is_file():
+            return path
+    valid = [*(file.name for file in sorted(folder.glob("[!.]*.toml")) if file != set_list), *built_in_presets()]
+    mistake = Mistake(("cue", number, "preset"), f": there is no preset {written!r}. {choices(written, valid)}")
+    raise FlexorError(mistake.told(set_list, read_text(set_list)))
+
+
+def read_presets(name: str | Path, patches: Mapping[str, PatchInfo], allowed: Sequence[Path] = ()) -> list[Preset]:
+    """Those of a piece or a set list, or just the one. `allowed` holds the folders that the user named."""
     path = find_preset(name)
-    if "cue" not in top_keys(path):
-        return [read_preset(path, patches)]
-    presets = []
-    for number, cue in enumerate(read_document(path, SetList).cues, 1):
-        beside = path.parent / cue.preset
-        names = built_in_presets() if beside.is_file() else named_presets()
-        try:
-            preset = read_preset(names.get(cue.preset.lower(), beside), patches)
-        except FlexorError as error:
-            raise FlexorError(f"{path}: cue[{number}]: {error}") from None
-        presets.append(preset.model_copy(update={"name": cue.name or preset.name}))
-    return presets
+    waiting = waiting_patches(path, allowed)
+
+    def read(file: Path) -> Preset:
+        if mistake := next(unallowed(read_tables(file), waiting), None):
+            raise FlexorError(mistake.told(file, read_text(file)))
+        return read_preset(file, patches).finding_patches_in(allowed)
+
+    if not is_set_list(read_tables(path)):
+        return [read(path)]
+    set_list = read_document(path, SetList)
+    return [set_list.cued(at, read(find_cue(path, at, cue.preset))) for at, cue in enumerate(set_list.cues)]
+
+
+def files_of(name: str | Path) -> list[Path]:
+    """The file, its cues' presets, and their sounds, as far as they can be read. A sound may be missing."""
+    files = [path := find_preset(name)]
+    with suppress(FlexorError):
+        for number, written in cues_in(read_tables(path)).items():
+            try:
+                files.append(find_cue(path, number, written))
+            except FlexorError:
+                files.append(beside(path.parent, written))
+    for file in list(files):
+        with suppress(FlexorError, OSError):
+            files += [beside(file.parent, sound) for _, sound in sounds_in(read_tables(file))]
+    return list(dict.fromkeys(files))

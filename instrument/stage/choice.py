@@ -6,8 +6,11 @@ from pathlib import Path
 from instrument.errors import FlexorError
 from instrument.folders import data_folder
 from instrument.machine.memory import recall, remember
+from instrument.preset.files import built_in_presets
+from instrument.preset.needs import patches_in
+from instrument.preset.paths import beside
 from instrument.preset.schema import Preset
-from instrument.preset.setlist import read_presets
+from instrument.preset.setlist import files_of, read_presets
 
 SIMULATED = "simulated player"  # the profile that needs no armband
 
@@ -23,17 +26,26 @@ class Choice:
     def folder(self) -> Path:
         return profile_folder(self.profile)
 
+    @property
+    def patch_folders(self) -> list[Path]:
+        return [beside(Path(), str(folder)).resolve() for folder in self.patches]
+
     def presets(self) -> list[Preset]:
         from instrument.sound.library import patch_infos
 
-        folders = [folder.resolve() for folder in self.patches]
-        return [preset.finding_patches_in(folders) for preset in read_presets(self.preset, patch_infos(folders))]
+        return read_presets(self.preset, patch_infos(self.patch_folders), self.patch_folders)
+
+    def files(self) -> list[Path]:
+        """Every file whose saving should reload the show. It runs no patch, and a broken preset is still listed."""
+        patches = [file for folder in self.patch_folders for file in patches_in(folder).values()]
+        return [file.resolve() for file in (*files_of(self.preset), *patches)]
 
     def remember(self) -> None:
         """Paths are made whole, since the next run may start elsewhere. Patches must be allowed afresh."""
         profile, preset = (
             str(Path(each).resolve()) if Path(each).exists() else each for each in (self.profile, self.preset)
         )
+        preset = self.preset if self.preset.lower() in built_in_presets() else preset
         remember("choice", {"profile": profile, "source": self.source, "preset": preset})
 
 

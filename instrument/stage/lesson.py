@@ -84,9 +84,17 @@ def tapped_labels(presets: Sequence[Preset]) -> set[str]:
     return {*FINGERS, *(label for each in gestures if isinstance(each, DtwSettings) for label in each.labels)}
 
 
+def description_of(label: str, presets: Sequence[Preset]) -> str:
+    """The composer's words, on one line and with no full stop."""
+    words = next((preset.labels[label] for preset in presets if label in preset.labels), "")
+    words = "".join(filter(str.isprintable, " ".join(words.split()))).rstrip(".")
+    return words[:1].upper() + words[1:]
+
+
 def step_for(label: str, presets: Sequence[Preset]) -> Step:
     def step(kind: Kind, words: str, seconds: float, moves: Collection[tuple[float, str, float]] = ()) -> Step:
         ready_seconds = READY_SECONDS * (2 if label == OTHER else 1)
+        words = f"{words}. {described}" if (described := description_of(label, presets)) else words
         return Step(kind, Prompt(label, words, seconds, ready_seconds, tuple(moves)))
 
     if label == REST:
