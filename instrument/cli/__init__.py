@@ -6,7 +6,23 @@ import sys
 
 import typer
 
-from instrument.cli import check, demo, devices, doctor, play, record, render, screen, settings, shape, teach
+from instrument.cli import (
+    check,
+    demo,
+    devices,
+    doctor,
+    patches,
+    play,
+    presets,
+    record,
+    render,
+    screen,
+    settings,
+    shape,
+    simulate,
+    teach,
+    wiggle,
+)
 from instrument.errors import FlexorError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -18,6 +34,9 @@ for command in (
     play.play,
     record.record,
     render.render,
+    simulate.simulate,
+    wiggle.wiggle,
+    patches.patches,
     devices.devices,
     doctor.doctor,
     shape.shape,
@@ -25,6 +44,7 @@ for command in (
 ):
     # A value such as -6 is no option.
     app.command(context_settings={"ignore_unknown_options": command is settings.settings})(command)
+app.add_typer(presets.app)
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from instrument.folders import PATCHES
 from instrument.preset.document import Mistake, is_sound_file
 from instrument.preset.files import piece_of
 from instrument.preset.lines import Keys
+from instrument.preset.parameter import PatchInfo
 from instrument.preset.paths import as_typed, beside
 
 
@@ -45,3 +46,8 @@ def unallowed(tables: Mapping[str, Any], waiting: Mapping[str, Path]) -> Iterato
         if file := waiting.get(patch):
             option = as_typed("--patches", file.parent)
             yield Mistake(("patches", name), f": {file.name} is a program. If you trust its author, add {option}")
+
+
+def uses_of(info: PatchInfo) -> str:
+    uses = {"Plays notes.": info.plays_notes, "Takes an input.": info.takes_input, "Needs a file.": info.plays_file}
+    return " ".join(words for words, does in uses.items() if does)

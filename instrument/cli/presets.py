@@ -1,0 +1,142 @@
+"""`flexor presets`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Exit, Option, Typer
+
+from instrument.cli.columns import print_columns, printable
+from instrument.cli.common import PatchFolders, PresetName, open_profile
+from instrument.errors import FlexorError
+
+if TYPE_CHECKING:
+    from instrument.preset.schema import Preset
+
+app = Typer(name="presets", rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def presets(context: Context) -> None:
+    """List the presets, or show, validate or copy one.
+
+    \b
+    Examples:
+      flexor presets
+      flexor presets copy lift mine.toml
+      flexor presets validate mine.toml
+    """
+    if context.invoked_subcommand is None:
+        from instrument.preset.files import named_presets
+
+        print_columns((name, _about(path)) for name, path in named_presets().items())
+        print("\nTo start from one: flexor presets copy NAME")
+
+
+@app.command()
+def show(preset: PresetName) -> None:
+    """Print a preset's file, with its comments.
+
+    \b
+    Example:
+      flexor presets show tabletop
+    """
+    from instrument.preset.document import read_text
+    from instrument.preset.files import find_preset
+
+    for line in read_text(find_preset(preset)).expandtabs(4).splitlines():
+        print("".join(filter(str.isprintable, line)))
+
+
+@app.command()
+def validate(
+    preset: PresetName,
+    profile: Annotated[str | None, Option(metavar="DIR", help="Also find the labels that this profile lacks.")] = None,
+    patches: PatchFolders = None,
+) -> None:
+    """Check a preset, a set list or a piece. The exit status is 1 if there are problems.
+
+    It prints a cue sheet, the labels to teach, and all the problems that it can find. A piece's own patches are run
+    only if --patches names their folder.
+
+    \b
+    Examples:
+      flexor presets validate mine.toml
+      flexor presets validate my-piece --patches my-piece/patches --profile me
+    """
+    from instrument.preset.files import find_preset
+    from instrument.preset.paths import as_typed
+    from instrument.preset.review import Review
+    from instrument.sound.library import load_patch, patch_files
+    from instrument.stage.choice import Choice
+    from instrument.stage.lesson import description_of, needed_labels
+
+    folders = Choice(patches=tuple(patches or ())).patch_folders
+    taught = None if profile is None else open_profile(profile).labels
+    review = Review(find_preset(preset), patch_files(folders), lambda file: load_patch(file).info(), folders)
+    print(printable(review.title), "\nCues", sep="\n")
+    print_columns(((str(number), *_cue(*cue)) for number, cue in enumerate(review.cues, 1)), "  ")
+    read = [each for _, each in review.cues if each]
+    labels = needed_labels(read) if any(each.gestures for each in read) else []
+    states = {label: "" if taught is None else "taught" if label in taught else "lacking" for label in labels}
+    if labels:
+        print("\nLabels to teach")
+        print_columns(((label, state, description_of(label, read)) for label, state in states.items()), "  ")
+    if lacking := [label for label, state in states.items() if state == "lacking"]:
+        allowed = [word for folder in patches or () for word in ("--patches", folder)]
+        lesson = as_typed("flexor", "teach", preset, "--profile", str(profile), *allowed)
+        review.problems.append(f"The profile lacks {', '.join(lacking)}. Run: {lesson}")
+    print("\nProblems" if review.problems else "\nNo problems.")
+    print_columns(([problem] for problem in review.problems), "  ")
+    raise Exit(1 if review.problems else 0)
+
+
+@app.command()
+def copy(
+    preset: PresetName,
+    to: Annotated[Path | None, Argument(metavar="[TO]", help="By default, my-NAME in this folder.")] = None,
+) -> None:
+    """Copy a preset with its sounds, or a whole piece. Nothing is overwritten.
+
+    \b
+    Example:
+      flexor presets copy lift mine.toml
+    """
+    from instrument.preset import copying
+    from instrument.preset.files import find_preset
+    from instrument.preset.paths import as_typed
+
+    new = copying.copy(find_preset(preset), to)
+    print(f"Wrote {new}. Edit it, and then run: {as_typed('flexor', 'presets', 'validate', new)}")
+
+
+@app.command()
+def schema(
+    set_list: Annotated[bool, Option("--set-list", help="For set lists and pieces.")] = False,
+    patches: PatchFolders = None,
+) -> None:
+    """Print the JSON Schema with which an editor completes and checks presets.
+
+    \b
+    Example:
+      flexor presets schema > preset.json
+    Then begin a preset with the line
+      #:schema ./preset.json
+    """
+    from instrument.preset.json_schema import as_text, preset_schema, set_list_schema
+    from instrument.sound.library import patch_infos
+
+    print(as_text(set_list_schema() if set_list else preset_schema(patch_infos(patches or ()))), end="")
+
+
+def _about(path: Path) -> str:
+    from instrument.preset.document import read_tables
+
+    try:
+        tables = read_tables(path)
+    except FlexorError as error:
+        return str(error)
+    return str(tables.get("about") or tables.get("name", ""))
+
+
+def _cue(written: str, preset: "Preset | None") -> tuple[str, str, str]:
+    return (preset.name, written, preset.about) if preset else ("?", written, "See the problems below.")

@@ -1,0 +1,115 @@
+"""JSON Schemas for editors, from the models that read the files. They are in draft 7, which Taplo reads."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+
+from instrument.gestures.models import MODELS
+from instrument.preset.music import Key
+from instrument.preset.parameter import Parameter, PatchInfo
+from instrument.preset.schema import FORMAT, Preset
+from instrument.preset.setlist import SetList
+from instrument.section import OneOrMore
+
+Json = dict[str, Any]
+SHIPPED = Path(__file__).parent / "schemas"
+
+
+class _AsWritten(GenerateJsonSchema):
+    """Describes what a user types, which is looser than what it becomes. TOML has no null."""
+
+    def function_before_schema(self, schema: Any) -> Json:
+        inner = super().function_before_schema(schema)
+        is_one_or_more = schema["function"]["function"] is OneOrMore.func
+        return {"anyOf": [inner["items"], inner]} if is_one_or_more else inner
+
+    def nullable_schema(self, schema: Any) -> Json:
+        return self.generate_inner(schema["schema"])
+
+    def tagged_union_schema(self, schema: Any) -> Json:
+        return {"anyOf": super().tagged_union_schema(schema)["oneOf"]}
+
+    def tuple_schema(self, schema: Any) -> Json:
+        return {"items" if key == "prefixItems" else key: each for key, each in super().tuple_schema(schema).items()}
+
+    def dict_schema(self, schema: Any) -> Json:
+        table = super().dict_schema(schema)
+        if patterns := table.pop("patternProperties", None):  # \w knows no accents in an editor
+            table |= {"additionalProperties": next(iter(patterns.values())), "propertyNames": {"pattern": r"^[^ ./]+$"}}
+        return table
+
+    def default_schema(self, schema: Any) -> Json:
+        field = super().default_schema(schema)
+        if isinstance(schema.get("default"), Key):
+            field["default"] = "C major"
+        return {key: each for key, each in field.items() if key != "default" or each not in (None, "", [], {})}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def table_schema(model: type[BaseModel]) -> Json:
+    schema = model.model_json_schema(schema_generator=_AsWritten, ref_template="#/definitions/{model}")
+    return {"definitions" if key == "$defs" else key: each for key, each in schema.items()}
+
+
+def set_list_schema() -> Json:
+    return _document(SetList, "A Flexor set list")
+
+
+def preset_schema(patches: Mapping[str, PatchInfo]) -> Json:
+    """A patch that is not among these may be a composer's own, so it may have any parameter."""
+    schema = _document(Preset, "A Flexor preset")
+    tables = schema["definitions"]
+    for name in ("ClassifierSettings", "ContinuousSettings"):
+        keys = tables[name]["properties"]
+        keys["options"] = {"type": "object", "description": "The model's own options"}
+        tables[name]["allOf"] = [
+            {"if": _has("model", model), "then": {"properties": {"options": table_schema(MODELS[model].options)}}}
+            for model in keys["model"]["enum"]
+        ]
+    del tables["Options"]
+    tables["NoteMap"]["anyOf"] = [{"required": [key]} for key in ("notes", "scale", "sequence", "above_last")]
+    settings = tables["PoseMap"]["properties"]["poses"]["additionalProperties"]  # delay.level = 1 is a table to TOML
+    settings["additionalProperties"] = {"type": ["number", "object"], "additionalProperties": {"type": "number"}}
+
+    section, named = tables["PatchSection"], {name: {"$ref": f"#/definitions/patch-{name}"} for name in patches}
+    tables |= {f"patch-{name}": _patch(info, section["properties"]) for name, info in patches.items()}
+    section["allOf"] = [{"if": _has("patch", name), "then": named[name]} for name in patches]
+    schema["properties"]["patches"]["properties"] = {
+        name: {"if": {"required": ["patch"]}, "then": {"$ref": "#/definitions/PatchSection"}, "else": named[name]}
+        for name in patches
+    }
+    return schema
+
+
+def as_text(schema: Json) -> str:
+    return json.dumps(schema, indent=1) + "\n"
+
+
+def _document(model: type[BaseModel], title: str) -> Json:
+    schema = table_schema(model)
+    schema["properties"]["format"]["const"] = FORMAT
+    for table in (schema, *schema["definitions"].values()):
+        table.pop("description", None)  # a docstring, which is for programmers
+    return {"$schema": "http://json-schema.org/draft-07/schema#", **schema, "title": title}
+
+
+def _has(key: str, value: str) -> Json:
+    return {"properties": {key: {"const": value}}, "required": [key]}
+
+
+def _patch(info: PatchInfo, common: Json) -> Json:
+    keys = {key: common[key] for key in ["patch", *["input"] * info.takes_input, *["file"] * info.plays_file]}
+    keys |= {name: _number(parameter) for name, parameter in info.parameters.items()}
+    table = {"type": "object", "description": info.about, "properties": keys, "additionalProperties": False}
+    return table | ({"required": ["file"]} if info.plays_file else {})
+
+
+def _number(parameter: Parameter) -> Json:
+    ends = {"minimum": parameter.low, "maximum": parameter.high, "default": parameter.default}
+    return {"type": "number", **ends, "description": f"{parameter.about} ({parameter.span})"}
