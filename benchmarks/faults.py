@@ -1,9 +1,11 @@
-"""How long a held MIDI note outlasts each fault."""
+"""How long a held MIDI note outlasts each fault, and a change of preset."""
 
 import os
 import signal
+import tempfile
 import time
 from math import nan
+from pathlib import Path
 
 from benchmarks.figures import report
 from instrument.fitting.simulated import simulated_profile
@@ -33,8 +35,8 @@ FAULTS = {
 }
 
 
-def release_ms(server, fault):
-    words = ["play", "concert", "--profile", simulated_profile().folder, "--source", "osc:PORT", "--armed"]
+def release_ms(server, fault, preset="concert"):
+    words = ["play", preset, "--profile", simulated_profile().folder, "--source", "osc:PORT", "--armed"]
     with listening(server) as ears, playing(*words, environment=server.environment) as (show, band):
         show.ready()
         until(ears.connect)
@@ -50,3 +52,8 @@ if __name__ == "__main__":
     with dummy_jack() as jack:
         for name, fault in FAULTS.items():
             report(name, release_ms(jack, fault), "ms", most=250)
+        with tempfile.TemporaryDirectory() as scratch:
+            (cues := Path(scratch, "set.toml")).write_text('cue = [{ preset = "concert" }, { preset = "concert" }]')
+            report(
+                "A change of preset, by OSC", release_ms(jack, lambda show, _: show.order("next"), cues), "ms", most=50
+            )

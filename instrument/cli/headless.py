@@ -9,7 +9,7 @@ from pathlib import Path
 from instrument.cli.common import remark
 from instrument.cli.keys import pressed_keys
 from instrument.errors import NoSoundDevice
-from instrument.gestures.settings import ContinuousSettings
+from instrument.gestures.families import EVERY_STEP
 from instrument.labels import REST
 from instrument.machine.settings import Settings
 from instrument.messages import Notice, Ready
@@ -81,5 +81,5 @@ def _lines(stage: Stage, before: Status, status: Status) -> Iterable[str]:
         yield state
     for seconds, gesture, label, _ in status.events if status.armed else ():
         settings = stage.programs[status.cue].preset.gestures.get(gesture)
-        if settings and label != REST and not isinstance(settings, ContinuousSettings):
+        if settings and label != REST and not isinstance(settings, EVERY_STEP):
             yield f"{seconds:8.2f} s  {label}"

@@ -14,7 +14,6 @@ from instrument.cli.common import (
     SyncFolder,
     learn,
     machine_settings,
-    open_presets,
     open_profile,
 )
 from instrument.cli.screen import has_terminal, show_app
@@ -48,17 +47,19 @@ def play(
     from instrument.messages import Command
     from instrument.sources import find_source
     from instrument.stage.choice import Choice
+    from instrument.stage.watch import Watch
 
     settings = machine_settings(audio=audio, midi_out=midi_out, midi_in=midi_in, osc_out=osc_out, osc_in=osc_in)
     orders = ["arm"] * armed + ["record"] * record
     samples, lesson = find_source(source), open_profile(profile)
+    choice = Choice(profile, source, preset, tuple(patches or ()))
     if has_terminal() and not headless:
-        choice = Choice(profile, source, preset, tuple(patches or ()))
         choice.presets()  # a mistake is easier to read here than in the app
+        choice.remember()
         show_app(settings, choice, orders=orders, takes=takes, sync=sync)
         return
     with staged(samples, settings, takes) as stage:  # its processes start while the gestures are learned
-        stage.presets = open_presets(preset, patches)
+        stage.presets, stage.watch = choice.presets(), Watch(choice)
         stage.load(learn(stage.presets, lesson, sync, samples.take), lesson.folder)
         for name in orders:
             stage.obey(Command(name))

@@ -17,6 +17,9 @@ GestureSettings = Annotated[
 ]
 
 
+EVERY_STEP = (ContinuousSettings, blend.BlendSettings)  # the others decide only when something happens
+
+
 class Family(NamedTuple):
     fit: Callable[[Any, Lesson], Fitted]
     play: Callable[[Any, Fitted, Layout], Gesture]

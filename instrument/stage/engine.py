@@ -213,6 +213,10 @@ class Engine:
             self._readings, self._events = [], []
             if core := self._core:
                 status = status._replace(
-                    armed=core.armed, cue=core.cue, muted=frozenset(core.muted), distances=core.scene.distances()
+                    armed=core.armed,
+                    cue=core.cue,
+                    cues=len(core.programs),
+                    muted=frozenset(core.muted),
+                    distances=core.scene.distances(),
                 )
         self._outbox.put(status._replace(meters=sound.meters() if sound else None))

@@ -28,14 +28,14 @@ class Child:
     """Runs `module:function` in a process, with its connection and the arguments. It must end when that closes."""
 
     def __init__(self, name: str, work: str, *arguments: Any) -> None:
-        self.name = name
+        self.name, self._sending = name, threading.Lock()
         self.connection, far_end = PROCESSES.Pipe()
         self.process = PROCESSES.Process(target=_run, args=(work, far_end, *arguments), name=name, daemon=True)
         self.process.start()
         far_end.close()
 
     def send(self, message: object) -> None:
-        with suppress(*GONE):  # its end is noticed where messages are received
+        with self._sending, suppress(*GONE):  # its end is noticed where messages are received
             self.connection.send(message)
 
     def remaining(self, patience_seconds: float) -> Iterator[object]:

@@ -55,6 +55,7 @@ class Status(NamedTuple):
 
     armed: bool = False
     cue: int = 0
+    cues: int = 0  # how many are loaded
     muted: frozenset[str] = frozenset()
     is_recording: bool = False
     readings: Sequence[Reading] = ()  # since the last

@@ -16,8 +16,8 @@ from instrument.core.program import Program
 from instrument.errors import FlexorError
 from instrument.fitting.fit import fit_preset
 from instrument.folders import cache_folder, unused
+from instrument.gestures.families import EVERY_STEP
 from instrument.gestures.faults import block_levels, on_electrodes
-from instrument.gestures.settings import ContinuousSettings
 from instrument.labels import OTHER, REST
 from instrument.stage.phrase import EARLY_SECONDS, LEAD_SECONDS, Part
 from instrument.study.expected import played_in
@@ -37,7 +37,7 @@ def mistakes_in(take: Take, parts: Sequence[Part], verdict: Verdict, program: Pr
     """
     if EMG not in take.streams or on_electrodes([take], "the check"):
         return {}
-    notes = {label for label, each in labels_of(program).items() if not isinstance(each, ContinuousSettings)}
+    notes = {label for label, each in labels_of(program).items() if not isinstance(each, EVERY_STEP)}
     wrong = {tally.label for tally in verdict.tallies if tally.hits < tally.meant} & notes
     still = np.median(block_levels(_cut(take, [(part.start, part.stop) for part in parts if part.label == REST])), 0)
     found = {}

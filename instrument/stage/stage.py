@@ -16,10 +16,12 @@ from instrument.machine.settings import Settings
 from instrument.messages import Command, Failed, Notice, Ready
 from instrument.preset.schema import Preset
 from instrument.sources.source import Source
+from instrument.stage.bookmark import Bookmark, Place
 from instrument.stage.crew import Crew
 from instrument.stage.link import GONE, Child
 from instrument.stage.messages import Expect, Finish, Link, Load, Status
 from instrument.stage.syncing import Syncing
+from instrument.stage.watch import Watch
 from instrument.takes.lock import UNLOCKING, Lock, is_locked, read_lock
 from instrument.takes.profile import Profile
 from instrument.takes.sync import Sync
@@ -45,6 +47,9 @@ class Stage:
         self.learning: Learning | None = None
         self.syncing: Syncing | None = None
         self.news: list[object] = []
+        self.watch: Watch | None = None  # set it to reload the presets when their files are saved
+        self._bookmark: Bookmark | None = None
+        self._saved = ""  # the files being reloaded
         self._errands: list[Child] = []
         self._fitter: Child | None = None
         self._restarts: deque[float] = deque(maxlen=MOST_RESTARTS)
@@ -53,10 +58,12 @@ class Stage:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self.close(has_crashed=error not in (None, KeyboardInterrupt))
 
-    def close(self) -> None:
+    def close(self, *, has_crashed: bool = False) -> None:
+        if self._bookmark and not has_crashed:
+            self._bookmark.remove()
         self._stop_learning()
         for errand in self._errands:
             errand.stop(patience_seconds=0.3)
@@ -88,6 +95,9 @@ class Stage:
         )
         self.profile, own_sync = profile or self.profile, programs[0].sync if programs else None
         self.sync = self.sync or own_sync
+        if programs and self.profile and not self._bookmark and not self.source.is_scripted:
+            self._bookmark = Bookmark((each.preset for each in programs), self.profile)
+            cue = self._reopen(self._bookmark.find()) or cue
         if programs and (lock := self.heed_lock()) and not (self.source.take and own_sync):
             self.sync = lock.sync
         programs = [replace(program, sync=self.sync) for program in programs]
@@ -104,7 +114,9 @@ class Stage:
         if profile != self.profile:
             self.sync = self.lock = None
             self.faults.pop("lock", None)
-        self.programs, self.syncing = (), None
+        if self._bookmark:
+            self._bookmark.remove()
+        self.programs, self.syncing, self._bookmark = (), None, None
         if self._is_loaded or not self.source.is_scripted:
             self.load([], cue=0)
         self.learn(presets, profile, sync)
@@ -112,6 +124,7 @@ class Stage:
     def learn(self, presets: Sequence[Preset], profile: Path, sync: Path | None = None) -> None:
         """Fit in the background, and load the result. Until then the old models play."""
         self._stop_learning()
+        self._saved = ""
         self.presets, self.profile, self.learning = presets, profile, Learning("the gestures", 0, 1)
         self._fitter = Child("fitter", "instrument.stage.fitter:fit", presets, profile, sync, self.source.take)
 
@@ -180,8 +193,25 @@ class Stage:
                     self._hear(child, Failed(FlexorError("It ended without a word.")))
         if self.is_ready and time.monotonic() - self._last_status > HUNG_SECONDS:
             self._restart("The engine", "It no longer answered.")
+        if (
+            self.watch
+            and self.profile
+            and (saved := self.watch.saved(each.preset for each in self.programs if "learning" not in self.faults))
+        ):
+            self._stop_learning()
+            self._saved, self.learning = ", ".join(file.name for file in saved), Learning("the changes", 0, 1)
+            self._fitter = Child(
+                "fitter", "instrument.stage.fitter:reload", self.watch.choice, self.profile, self.source.take
+            )
         news, self.news = self.news, []
         return news
+
+    def _reopen(self, place: Place) -> int:
+        if place != Place():
+            self.sync = self.sync or place.sync
+            words = f"Flexor did not end properly, and has reopened at cue {place.cue + 1}"
+            self.notify(Notice("reopened", f"{words}, with its sync." if place.sync else f"{words}."))
+        return place.cue
 
     def _start(self) -> None:
         self.crew = Crew(self.source, self.settings, self.takes)
@@ -225,6 +255,8 @@ class Stage:
         if self._is_loaded and not self._is_expected and status.layout == self.layout:
             self._is_expected = True  # only now, or the first notes would come in a heap
             self.ask_source(Expect(self.layout, frozenset().union(*(each.streams for each in self.programs))))
+        if self._bookmark and status.cues:
+            self._bookmark.keep(Place(status.cue, self.sync))
         if self.syncing:
             self.syncing.hear(status.readings)
 
@@ -237,10 +269,13 @@ class Stage:
         except FlexorError as error:
             if not self._is_loaded:
                 self.load([])
-            still = " The last models play on." if self.programs else ""
+            still = f" The last {'version plays' if self._saved else 'models play'} on." * bool(self.programs)
             self.notify(Notice("learning", f"{error}{still}", is_fault=True))
         else:
-            self.notify(Notice("learning", " ".join(message.remarks)))
+            self.presets = [program.preset for program in message.programs] if self._saved else self.presets
+            self.notify(
+                Notice("learning", " ".join([*[f"Reloaded {self._saved}."] * bool(self._saved), *message.remarks]))
+            )
             self.news.append(message)
 
     def _stop_learning(self) -> None:
@@ -249,7 +284,7 @@ class Stage:
         self._fitter = self.learning = None
 
     def _restart(self, who: str, why: str) -> None:
-        """The show goes on from the same cue, with the same sync."""
+        """The show goes on from the same cue, with the same sync, once it is armed again."""
         now, status, was_loaded = time.monotonic(), self.status, self._is_loaded
         if len(self._restarts) == MOST_RESTARTS and now - self._restarts[0] < RESTART_SECONDS:
             raise FlexorError(f"{who} keeps stopping. {why}")
@@ -258,14 +293,13 @@ class Stage:
         for message in self.crew.stop():
             self._hear(self.crew.recorder, message)
         self.faults.clear()
-        self.news.append(Notice("crew", f"{who} stopped, and Flexor has restarted it. {why}", is_fault=True))
+        self.news.append(Notice("crew", f"{who} stopped, and Flexor has restarted it, disarmed. {why}", is_fault=True))
         self._start()
         if was_loaded:
             self.load(self.programs, cue=status.cue)
             again = [
                 Command("panic"),
                 *(Command("mute", name) for name in status.muted),
-                *[Command("arm")] * status.armed,
             ]
             for command in again + [Command("record")] * status.is_recording:
                 self.obey(command)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from instrument.core.actions import Event
 from instrument.core.playing import share_of
 from instrument.core.program import Program
+from instrument.gestures.families import EVERY_STEP
 from instrument.gestures.held import quoted
-from instrument.gestures.settings import ContinuousSettings
 from instrument.labels import OTHER, REST, SILENT
 from instrument.preset.maps import NoteMap
 
@@ -93,18 +93,18 @@ class Listener:
     """Finds among events each tap, each pose as it begins, and each value as it rises."""
 
     def __init__(self, program: Program) -> None:
-        self._gestures, self._risen = program.preset.gestures, set[str]()
+        self._gestures, self._risen = program.preset.gestures, set[tuple[str, str]]()
         self._with_notes = {each.origin for each in program.preset.maps if isinstance(each, NoteMap)}
 
     def hear(self, events: Iterable[Event]) -> list[Played]:
         played = []
         for seconds, gesture, label, value in events:
-            if not isinstance(settings := self._gestures.get(gesture), ContinuousSettings):
+            if not isinstance(settings := self._gestures.get(gesture), EVERY_STEP):
                 played += [Played(seconds, label)] * (label != REST)
-            elif (share := share_of(settings)(label, value)) < FALLEN:
-                self._risen.discard(gesture)
-            elif share >= RISEN and gesture not in self._risen:
-                self._risen.add(gesture)
+            elif (share := share_of(settings, label)(label, value) or 0) < FALLEN or label == REST:
+                self._risen.discard((gesture, label))
+            elif share >= RISEN and (gesture, label) not in self._risen:
+                self._risen.add((gesture, label))
                 played.append(Played(seconds, label, gesture in self._with_notes))
         return played
 

@@ -1,6 +1,8 @@
 """The app: it keeps the stage, passes its news to the screen in view, and sends it the commands."""
 
+import gc
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -25,6 +27,7 @@ from instrument.simulator.keys import move_for_key
 from instrument.stage.choice import Choice
 from instrument.stage.messages import Recorded
 from instrument.stage.stage import Stage
+from instrument.stage.watch import Watch
 from instrument.tui.look import THEME
 from instrument.tui.screens.page import PAGES, Page
 
@@ -58,6 +61,9 @@ class Flexor(App[None]):
         """With a choice, it opens at that page. The `orders` are commands to obey once the gestures are learned."""
         super().__init__()
         if sys.platform != "win32":
+            from instrument.tui.driver import PromptDriver
+
+            self.driver_class = PromptDriver
             resource_tracker.ensure_running()  # it needs the real stderr, which the running app replaces
         self.settings, self.choice = settings, choice
         self.stage: Stage | None = None
@@ -67,6 +73,7 @@ class Flexor(App[None]):
         self.request = request  # what the command line asks of the first page, which takes it
         self._page: Page | None = None
         self._owes_a_demo, self._held = is_demo, HeldKeys()
+        self._pressing = threading.Lock()
         self.last_words: list[str] = []  # for the terminal, once the app has closed
 
     def on_mount(self) -> None:
@@ -81,10 +88,10 @@ class Flexor(App[None]):
     def on_unmount(self) -> None:
         self.close_stage()
 
-    def close_stage(self) -> None:
+    def close_stage(self, *, has_crashed: bool = False) -> None:
         stage, self.stage = self.stage, None
         if stage:
-            stage.close()
+            stage.close(has_crashed=has_crashed or bool(self.return_code))
             self.last_words += [notice.text for notice in stage.take_last_words()]
 
     def open(self, choice: Choice) -> bool:
@@ -99,6 +106,7 @@ class Flexor(App[None]):
                 self.stage = Stage(source, self.settings, takes=self._takes)
             self.choice = choice
             self.stage.open(presets, folder, self._sync)
+            self.stage.watch = Watch(choice)
         except (FlexorError, OSError) as error:
             self.tell(str(error), is_fault=True)
             return False
@@ -113,7 +121,7 @@ class Flexor(App[None]):
         try:
             news = self.stage.poll() if self.stage else []
         except FlexorError as error:
-            self.close_stage()
+            self.close_stage(has_crashed=True)
             self.action_show("start")
             news = [Notice("screen", str(error), is_fault=True)]
         self._press([])
@@ -128,6 +136,7 @@ class Flexor(App[None]):
 
     def _hear(self, news: object) -> None:
         if isinstance(news, Learned):
+            gc.freeze()  # a collection that walks every library would hold up a key
             while self._orders:
                 self.action_obey(self._orders.pop(0))
         if isinstance(news, Notice):
@@ -149,9 +158,20 @@ class Flexor(App[None]):
             return
         event.prevent_default()
 
+    def takes_at_once(self, key: str) -> bool:
+        """Called in the terminal's own thread, so that arming and panic never wait for a frame to be drawn."""
+        if key == "escape":
+            self.action_obey("panic")
+        elif key == "space" and self.check_action("arm", ()):
+            self.action_arm()
+            return True
+        return False
+
     def _press(self, keys: list[str]) -> None:
         """A key or a pedal that is held down gives its command once."""
-        for key in self._held.presses(keys, time.monotonic()):
+        with self._pressing:
+            presses = self._held.presses(keys, time.monotonic())
+        for key in presses:
             self.action_obey(*(self.settings.command_for_key(key) or Command("toggle")))
 
     def action_arm(self) -> None:
@@ -161,8 +181,8 @@ class Flexor(App[None]):
         return action not in ("obey", "arm") or (self.stage is not None and not isinstance(self.focused, Input))
 
     def action_obey(self, name: str, argument: str = "") -> None:
-        if self.stage:
-            self.stage.obey(Command(name, argument))
+        if stage := self.stage:
+            stage.obey(Command(name, argument))
 
     def action_panic(self) -> None:
         """Escape also closes help and the palette, as anyone expects of it."""

@@ -1,4 +1,4 @@
-"""Textual's driver for Linux and macOS, quicker to see a lone Escape."""
+"""Textual's driver for Linux and macOS, quicker with the keys that cannot wait."""
 
 import codecs
 import os
@@ -6,12 +6,18 @@ import select
 
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
+from textual.events import Key
+from textual.message import Message
 
 LOOK_SECONDS = 0.006
 
 
 class PromptDriver(LinuxDriver):
     """Escape also begins other keys, so only a silence proves it. Textual's own loop looks every 100 ms."""
+
+    def process_message(self, message: Message) -> None:
+        if not (isinstance(message, Key) and self._app.takes_at_once(message.key)):  # type: ignore[attr-defined]
+            super().process_message(message)
 
     def run_input_thread(self) -> None:
         parser, decode = XTermParser(self._debug), codecs.getincrementaldecoder("utf-8")("replace").decode

@@ -118,6 +118,7 @@ def test_a_crash(on_stage, name):
         show.child(name).kill()
         until(lambda: not ears.held and show.has_complained("restarted"))
         until(lambda: show.has_said("ready again"))
+        show.order("arm")
         until(ears.connect)
         sound_a_note(show, band, ears)
 
