@@ -7,6 +7,7 @@ import sys
 import typer
 
 from instrument.cli import (
+    audition,
     check,
     demo,
     devices,
@@ -34,6 +35,7 @@ for command in (
     play.play,
     record.record,
     render.render,
+    audition.audition,
     simulate.simulate,
     wiggle.wiggle,
     patches.patches,

@@ -1,5 +1,6 @@
 """`flexor render`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -8,25 +9,36 @@ from typer import Argument, Option
 from instrument.cli.common import (
     PatchFolders,
     PresetName,
-    ProfileFolder,
     SyncFolder,
     learn,
     open_presets,
     open_profile,
     progress,
+    remark,
+    tell_times,
 )
 from instrument.errors import FlexorError
+
+WavFile = Annotated[Path | None, Option(metavar="FILE", help="Write the sound.")]
+MidiFile = Annotated[Path | None, Option(metavar="FILE", help="Write a MIDI file.")]
+EventsFile = Annotated[Path | None, Option(metavar="FILE", help="Write each gesture's decisions as CSV.")]
+Tempo = Annotated[float, Option(metavar="BPM", help="Of the MIDI file that is written. It moves no note.")]
+MicSound = Annotated[Path | None, Option(metavar="SOUND", help="A recording that stands in for the microphone.")]
 
 
 def render(
     preset: PresetName,
     take: Annotated[Path, Argument(metavar="TAKE", help="Any one of the take's files.")],
-    profile: ProfileFolder,
+    profile: Annotated[
+        str | None, Option(metavar="DIR", help="The player's takes, or a profile's name. A simulated take needs none.")
+    ] = None,
     sync: SyncFolder = None,
     patches: PatchFolders = None,
-    wav: Annotated[Path | None, Option(metavar="FILE", help="Write the sound.")] = None,
-    midi: Annotated[Path | None, Option(metavar="FILE", help="Write a MIDI file.")] = None,
-    events: Annotated[Path | None, Option(metavar="FILE", help="Write each gesture's decisions as CSV.")] = None,
+    mic: MicSound = None,
+    wav: WavFile = None,
+    midi: MidiFile = None,
+    events: EventsFile = None,
+    tempo: Tempo = 120,
 ) -> None:
     """Play a take through a preset, into files.
 
@@ -35,12 +47,21 @@ def render(
       flexor render tabletop takes/emg-1.csv --profile me --wav out.wav --midi out.mid
     """
     from instrument.stage import render as offline
-    from instrument.takes.files import read_take
+    from instrument.stage.microphone import with_recording
+    from instrument.stage.simulation import idle_commands, simulated_profile_for
+    from instrument.takes.files import is_simulated, read_take
 
     if not (outputs := [path for path in (wav, midi, events) if path]):
         raise FlexorError("There is nothing to write. Add --wav, --midi or --events, with a file's name.")
-    offline.check_outputs(outputs)
-    chosen, lesson, played = open_presets(preset, patches), open_profile(profile), read_take(take)
-    programs = learn(chosen, lesson, sync, played)
+    offline.check_outputs(outputs, inputs=[mic], bpm=tempo)
+    chosen, lesson, played = open_presets(preset, patches), profile and open_profile(profile), read_take(take)
+    if not (lesson or is_simulated(take)):
+        raise FlexorError(f"{take} is not simulated, so it needs its player's lesson. Add --profile.")
+    played = with_recording(played, mic) if mic else played
+    with nullcontext(lesson) if lesson else simulated_profile_for(chosen) as taught:
+        programs = learn(chosen, taught, sync, played)
+    if is_simulated(take):
+        remark(idle_commands(((f"At {at:g} s", at, entry) for at, entry in played.log), programs))
     with progress("Rendering", played.seconds) as on_progress:
-        offline.render(programs, played, wav=wav, midi=midi, events=events, on_progress=on_progress)
+        offline.render(programs, played, wav=wav, midi=midi, events=events, bpm=tempo, on_progress=on_progress)
+    tell_times(programs)

@@ -1,66 +1,124 @@
-"""Actions as MIDI messages, and as a MIDI file."""
+"""Actions as MIDI messages, thinned so that a cable can carry them."""
 
-from pathlib import Path
+from math import inf
+from typing import NamedTuple
 
 import mido
 
 from instrument.core.actions import Action, Control, Note
 from instrument.labels import MIDI
-from instrument.messages import Heard
+from instrument.outputs.midi_keyboard import PEDAL_DOWN, PEDALS
+from instrument.preset.targets import BEND, PRESSURE
 
-TICKS_PER_BEAT, MICROSECONDS_PER_BEAT = 1000, 500_000  # a step is a whole number of ticks
+CHANNELS = range(16)  # as mido counts them
+CONTROLLER_RATE = 600  # messages a second in all. A DIN cable carries 1041, and the rest is for notes
+BURST_SECONDS = 8 / CONTROLLER_RATE  # how far controllers may run ahead of that rate, and so delay a note
+FINE = 32  # how far above its controller the fine half lies
+
+
+class Timed(NamedTuple):
+    seconds: float
+    source: str
+    message: mido.Message
+
+
+def encoded(action: Note | Control) -> list[mido.Message]:
+    channel = action.channel - 1
+    if isinstance(action, Note):
+        if not action.velocity:
+            return [mido.Message("note_off", channel=channel, note=action.pitch)]
+        velocity = max(1, round(127 * action.velocity))
+        return [mido.Message("note_on", channel=channel, note=action.pitch, velocity=velocity)]
+    if action.controller == BEND:
+        return [mido.Message("pitchwheel", channel=channel, pitch=min(8191, round(8192 * action.value)))]
+    if action.controller == PRESSURE:
+        return [mido.Message("aftertouch", channel=channel, value=round(127 * action.value))]
+    number, value = int(action.controller), round((2**action.bits - 1) * action.value)
+    halves = {number: value >> 7, number + FINE: value & 127} if action.bits == 14 else {number: value}
+    return [controller(channel, *half) for half in halves.items()]
+
+
+def controller(channel: int, number: int, value: int = 0) -> mido.Message:
+    return mido.Message("control_change", channel=channel, control=number, value=value)
 
 
 class MidiEncoder:
+    """Notes go at once. Controllers take turns when there are too many, each with its latest value."""
+
     def __init__(self) -> None:
-        self._controllers: dict[int | str, int] = {}
+        self._sent: dict[tuple[int, int | str], tuple[Control, list[mido.Message]]] = {}
+        self._waiting: dict[tuple[int, int | str], Control] = {}
+        self._busy_until = -inf
 
-    def messages(self, action: Action) -> list[mido.Message]:
-        """None for another output's action, nor for a controller that has not moved by a whole step."""
+    @property
+    def next_due(self) -> float:
+        return self._busy_until - BURST_SECONDS if self._waiting else inf
+
+    def messages(self, action: Action) -> list[Timed]:
+        """All that is due by the action's time. It may be another output's action."""
+        timed = self.due(action.seconds)
         if isinstance(action, Note) and action.target == MIDI:
-            if not action.velocity:
-                return [mido.Message("note_off", note=action.pitch)]
-            return [mido.Message("note_on", note=action.pitch, velocity=max(1, round(127 * action.velocity)))]
-        if isinstance(action, Control) and self._controllers.get(action.controller) != (
-            value := round(127 * action.value)
-        ):
-            self._controllers[action.controller] = value
-            return [mido.Message("control_change", control=action.controller, value=value)]
-        return []
+            return timed + [Timed(action.seconds, action.source, message) for message in encoded(action)]
+        if isinstance(action, Control):
+            self._waiting[key := (action.channel, action.controller)] = action
+            if self._moves_a_pedal(action):  # it must keep its place among the notes
+                timed += self._emit(self._waiting.pop(key), action.seconds)
+        return timed + self.due(action.seconds)
+
+    def due(self, seconds: float = inf) -> list[Timed]:
+        timed = []
+        while self._waiting and (free := self.next_due) <= seconds:
+            control = self._waiting.pop(next(iter(self._waiting)))
+            timed += self._emit(control, max(control.seconds, free))
+        return timed
+
+    def repeat(self, seconds: float) -> None:
+        """For a listener that has been away: every controller's latest value is due again."""
+        latest = {key: control for key, (control, _) in self._sent.items()} | self._waiting
+        self._sent, self._waiting = {}, {key: control._replace(seconds=seconds) for key, control in latest.items()}
+
+    def _emit(self, control: Control, seconds: float) -> list[Timed]:
+        key, messages = (control.channel, control.controller), encoded(control)
+        if key in self._sent and self._sent[key][1] == messages:
+            return []
+        self._sent[key] = control, messages
+        self._busy_until = max(self._busy_until, seconds) + len(messages) / CONTROLLER_RATE
+        return [Timed(seconds, control.source, message) for message in messages]
+
+    def _moves_a_pedal(self, control: Control) -> bool:
+        if control.controller not in PEDALS:
+            return False
+        last = self._sent.get((control.channel, control.controller))
+        return (round(127 * control.value) >= PEDAL_DOWN) != bool(last and last[1][0].value >= PEDAL_DOWN)
 
 
-class _Track:
-    def __init__(self, name: str) -> None:
-        self.messages = mido.MidiTrack([mido.MetaMessage("track_name", name=name)])
-        self._tick = 0
-
-    def add(self, message: mido.Message, seconds: float) -> None:
-        tick = max(self._tick, mido.second2tick(seconds, TICKS_PER_BEAT, MICROSECONDS_PER_BEAT))
-        message.time, self._tick = tick - self._tick, tick
-        self.messages.append(message)
+def address(message: mido.Message) -> tuple[bool, int, int]:
+    """The note or controller that a message is about. Notes sort first."""
+    if hasattr(message, "note"):
+        return False, message.channel, message.note
+    return True, message.channel, message.control if message.is_cc() else message.bytes()[0]
 
 
-class MidiFile:
-    def __init__(self, name: str) -> None:
-        self.has_messages = False
-        self._encoder, self._played = MidiEncoder(), _Track(name)
-        self._played.messages.append(mido.MetaMessage("set_tempo", tempo=MICROSECONDS_PER_BEAT))
-        self._keyboard_encoder, self._keyboard = MidiEncoder(), _Track("Keyboard")
+class Held:
+    """What a listener would be left with: notes, pedals, bend and pressure."""
 
-    def send(self, action: Action) -> None:
-        for message in self._encoder.messages(action):
-            self._played.add(message, action.seconds)
-            self.has_messages = True
+    def __init__(self) -> None:
+        self._endings: dict[tuple[bool, int, int], Timed] = {}
 
-    def hear(self, heard: Heard, seconds: float) -> None:
-        """A keyboard has its own track and channel, so that its notes and pedals leave Flexor's alone."""
-        kind, number, value = heard
-        if kind != "pitch":
-            action = Note(seconds, MIDI, number, value) if kind == "note" else Control(seconds, number, value)
-            for message in self._keyboard_encoder.messages(action):
-                self._keyboard.add(message.copy(channel=1), seconds)
-                self.has_messages = True
+    def follow(self, timed: Timed) -> None:
+        message = timed.message
+        if hasattr(message, "note"):
+            ending = mido.Message("note_off", channel=message.channel, note=message.note)
+        elif not message.is_cc():
+            ending = mido.Message(message.type, channel=message.channel)
+        elif message.control in PEDALS:
+            ending = message.copy(value=0)
+        else:
+            return
+        if message.bytes() == ending.bytes():
+            self._endings.pop(address(message), None)
+        else:
+            self._endings[address(message)] = timed._replace(message=ending)
 
-    def save(self, path: Path) -> None:
-        tracks = [self._played.messages, *([self._keyboard.messages] if len(self._keyboard.messages) > 1 else [])]
-        mido.MidiFile(ticks_per_beat=TICKS_PER_BEAT, tracks=tracks, charset="utf-8").save(path)
+    def endings(self, seconds: float) -> list[Timed]:
+        return [self._endings[each]._replace(seconds=seconds) for each in sorted(self._endings)]

@@ -12,6 +12,7 @@ SUSTAIN, ALL_SOUND_OFF, ALL_NOTES_OFF = 64, 120, 123
 PEDALS = (SUSTAIN, 66, 67)
 PEDAL_DOWN, PEDAL_UP = 64, 32  # apart, so that a pedal that trembles half way fires once
 ECHO_SECONDS = 0.2
+KEYS_AND_CONTROLLERS = ("note_on", "note_off", "control_change")
 
 
 def input_name(message: mido.Message) -> str | None:
@@ -76,28 +77,33 @@ class Keyboard:
 
 
 class Echoes:
-    """Knows Flexor's own messages when a DAW's MIDI thru returns them: the same number and strength, soon, once."""
+    """Knows Flexor's own messages when a DAW's MIDI thru returns them: the same number and strength, soon, once.
+
+    A DAW may return them on another channel.
+    """
 
     def __init__(self) -> None:
-        self._sent: deque[tuple[float, tuple[str, int]]] = deque(maxlen=1000)
-        self._echoing: set[str] = set()
+        self._sent: deque[tuple[float, tuple[str, int], int]] = deque(maxlen=1000)
+        self._echoing: set[tuple[str, int]] = set()  # each with the channel on which it was sent
 
     def expect(self, message: mido.Message, seconds: float) -> None:
-        self._sent.append((seconds, self._likeness(message)))
+        if message.type in KEYS_AND_CONTROLLERS:
+            self._sent.append((seconds, self._likeness(message), message.channel))
 
     def is_echo(self, message: mido.Message, seconds: float) -> bool:
         while self._sent and seconds - self._sent[0][0] > ECHO_SECONDS:
             self._sent.popleft()
         name, value = likeness = self._likeness(message)
-        if not (sent := next((each for each in self._sent if each[1] == likeness), None)):
+        sent = next((each for each in self._sent if each[1] == likeness), None)
+        if not sent or message.type not in KEYS_AND_CONTROLLERS:
             return False
         self._sent.remove(sent)
         if value:
-            self._echoing.add(name)
+            self._echoing.add((name, sent[2]))
             return True
         # All ends look alike, and swallowing a real one would leave a note stuck. Its start must have echoed too.
-        has_echoed = name in self._echoing or not name
-        self._echoing.discard(name)
+        has_echoed = (name, sent[2]) in self._echoing or not name
+        self._echoing.discard((name, sent[2]))
         return has_echoed
 
     @staticmethod

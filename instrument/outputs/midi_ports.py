@@ -2,19 +2,19 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
 import mido
 from rtmidi import RtMidiError
 
-from instrument.core.actions import Action, Panic
+from instrument.core.actions import Action, Control, Note, Panic
 from instrument.errors import FlexorError
 from instrument.machine.settings import Settings
 from instrument.messages import Command, Heard, Notice
-from instrument.outputs.midi import MidiEncoder
-from instrument.outputs.midi_keyboard import ALL_NOTES_OFF, ALL_SOUND_OFF, PEDALS, SUSTAIN, Echoes, Keyboard
+from instrument.outputs.midi import CHANNELS, Held, MidiEncoder, Timed, controller
+from instrument.outputs.midi_keyboard import ALL_NOTES_OFF, ALL_SOUND_OFF, SUSTAIN, Echoes, Keyboard
 from instrument.outputs.midi_system import VIRTUAL, Direction, MidiSystem, close_port
 
 RETRY_SECONDS = 0.5
@@ -22,7 +22,7 @@ LINGER_SECONDS = 0.12  # a port that closes at once can take its last note-offs 
 
 
 class MidiPorts:
-    """Call `tend` often. `hear` is called from the port's own thread."""
+    """Call `tend` often, and `catch_up` when it asks. `hear` is called from the port's own thread."""
 
     def __init__(self, settings: Settings, hear: Callable[[Command | Heard], None]) -> None:
         both: dict[Direction, str] = {"output": settings.midi.output, "input": settings.midi.input}
@@ -33,15 +33,20 @@ class MidiPorts:
         self._faults: dict[Direction, str] = {}
         self._next_try = 0.0
         self._encoder, self._keyboard, self._echoes = MidiEncoder(), Keyboard(settings), Echoes()
-        self._notes: set[int] = set()
-        self._pedals: set[int] = set()
+        self._held = Held()
 
     def send(self, action: Action) -> None:
-        if isinstance(action, Panic):
-            self._pedals.add(SUSTAIN)
-            self._release(ALL_SOUND_OFF, ALL_NOTES_OFF)
-        for message in self._encoder.messages(action):
-            self._send(message)
+        if isinstance(action, Note | Control):
+            self._send(self._encoder.messages(action._replace(seconds=time.monotonic())))
+        elif isinstance(action, Panic):
+            self._release()
+            numbers = (SUSTAIN, ALL_SOUND_OFF, ALL_NOTES_OFF)
+            self._send(Timed(0, "", controller(channel, number)) for channel in CHANNELS for number in numbers)
+
+    def catch_up(self) -> float:
+        """Send the controllers whose turn has come. Returns when the next is due, by `time.monotonic`."""
+        self._send(self._encoder.due(time.monotonic()))
+        return self._encoder.next_due
 
     def tend(self) -> list[Notice]:
         before = dict(self._faults)
@@ -59,23 +64,19 @@ class MidiPorts:
         time.sleep(LINGER_SECONDS if "output" in self._ports else 0)
         self._close_all()
 
-    def _send(self, message: mido.Message) -> None:
+    def _send(self, messages: Iterable[Timed]) -> None:
         if not (port := self._ports.get("output")):
             return
-        with self._hearing:
-            self._echoes.expect(message, time.monotonic())
-        with suppress(RtMidiError):  # `tend` notices that it has gone
-            port.send(message)
-            if not message.is_cc():
-                (self._notes.add if message.type == "note_on" else self._notes.discard)(message.note)
-            elif message.control in PEDALS:
-                (self._pedals.add if message.value else self._pedals.discard)(message.control)
+        for timed in messages:
+            with self._hearing:
+                self._echoes.expect(timed.message, time.monotonic())
+            with suppress(RtMidiError):  # `tend` notices that it has gone
+                port.send(timed.message)
+                self._held.follow(timed)
 
-    def _release(self, *controllers: int) -> None:
-        for pitch in sorted(self._notes):
-            self._send(mido.Message("note_off", note=pitch))
-        for number in (*sorted(self._pedals), *controllers):
-            self._send(mido.Message("control_change", control=number, value=0))
+    def _release(self) -> None:
+        self._send(self._encoder.due())
+        self._send(self._held.endings(0))
         self._encoder = MidiEncoder()  # so that every controller's next value is sent
 
     def _on_message(self, message: mido.Message) -> None:
@@ -97,7 +98,8 @@ class MidiPorts:
             if direction == "input":
                 port.callback = self._on_message
             else:
-                self._release()  # a synthesiser may still hold what sounded when its cable was pulled
+                self._send(self._held.endings(0))  # a synthesiser may still hold what sounded when its cable was pulled
+                self._encoder.repeat(time.monotonic())
 
     def _drop_what_has_gone(self) -> None:
         if self._system and self._system.has_gone:

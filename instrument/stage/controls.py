@@ -40,8 +40,9 @@ def run_controls(front: Connection, engine: Connection, settings: Settings) -> N
         due = tend()
         to_front(Ready())
         while True:
+            wake = min(due, midi.catch_up()) if midi else due
             try:
-                action = engine.recv() if engine.poll(max(0, due - time.monotonic())) else None
+                action = engine.recv() if engine.poll(max(0, wake - time.monotonic())) else None
             except GONE:
                 return
             if action and midi:

@@ -10,15 +10,19 @@ from instrument.core.core import Core
 from instrument.core.program import Program
 from instrument.errors import FlexorError
 from instrument.folders import replacing
+from instrument.messages import Heard
 from instrument.outputs.events import EventFile
-from instrument.outputs.midi import MidiFile
+from instrument.outputs.midi_file import USUAL_BPM, MidiFile, check_tempo
 from instrument.takes.files import is_take_file
 from instrument.takes.take import Take
 
 
-def check_outputs(paths: Sequence[Path]) -> None:
+def check_outputs(paths: Sequence[Path], *, inputs: Sequence[Path | None] = (), bpm: float = USUAL_BPM) -> None:
     """Mistakes are cheaper before the wait than after it."""
+    check_tempo(bpm)
     for path in paths:
+        if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
+            raise FlexorError(f"{path} is what is being played, and writing would destroy it. Choose another name.")
         if path.is_dir():
             raise FlexorError(f"{path} is a folder. Name a file to write.")
         if not path.parent.is_dir():
@@ -36,6 +40,7 @@ def render(
     wav: Path | None = None,
     midi: Path | None = None,
     events: Path | None = None,
+    bpm: float = USUAL_BPM,
     on_progress: Callable[[float], object] = lambda _: None,
 ) -> None:
     """The files appear together once all are whole. `on_progress` hears the seconds played."""
@@ -43,13 +48,18 @@ def render(
     programs = [programs] if isinstance(programs, Program) else programs
     for program in programs:
         program.check_take(take)
+    if take.input and (listening := [each.preset for each in programs if each.preset.patching.follows_pitch]):
+        from instrument.stage.microphone import with_pitches
+
+        take = with_pitches(take, listening[0].tuning)
     with ExitStack() as drafts, ExitStack() as files:
         outputs: list[Output] = []
         if events:
             draft = drafts.enter_context(replacing(events))
             outputs.append(EventFile(files.enter_context(draft.open("w", encoding="utf-8", newline=""))))
         if midi:
-            outputs.append(midi_file := MidiFile(programs[0].preset.name))
+            names = [program.preset.name for program in programs]
+            outputs.append(midi_file := MidiFile(names[0], bpm, names))
         actions = _through(outputs, take, Core(programs, take.layout).play(take), on_progress)
         if wav:
             from instrument.outputs.wav import write_wav
@@ -60,6 +70,9 @@ def render(
             write_wav(drafts.enter_context(replacing(wav)), sound, RATE)
         deque(actions, maxlen=0)
         if midi:
+            for seconds, entry in take.log:
+                if isinstance(entry, Heard):
+                    midi_file.hear(entry, _as_heard(take, seconds))
             midi_file.save(drafts.enter_context(replacing(midi)))
 
 

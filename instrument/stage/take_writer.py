@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from instrument.core.actions import Control, Event, Note
+from instrument.core.actions import Control, Event, Note, Panic
 from instrument.messages import Command, Heard
 from instrument.outputs.events import EventFile, as_text
-from instrument.outputs.midi import MidiFile
+from instrument.outputs.midi_file import MidiFile
 from instrument.sound.meters import Tape
 from instrument.sources.source import Reading
 from instrument.stage.messages import Stamped
@@ -62,7 +62,7 @@ class TakeWriter:
                 case Event():
                     self._events = self._events or EventFile(self._create("events", "csv"))
                     self._events.send(item)
-                case Note() | Control():
+                case Note() | Control() | Panic():
                     self._midi.send(item._replace(seconds=max(0, stamped.seconds - self._began)))
 
     def flush(self) -> None:

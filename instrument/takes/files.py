@@ -86,6 +86,11 @@ def files_of(path: Path) -> TakeFiles:
     raise FlexorError(f"The name of {path} does not say what it holds. Rename it as one of {names}.")
 
 
+def is_simulated(path: Path) -> bool:
+    files = files_of(path)
+    return NOTE in files and read_note(files[NOTE]).simulated
+
+
 def read_take(path: Path | str) -> Take:
     """Read the take to which a file belongs."""
     return read_files(files_of(Path(path)))

@@ -4,7 +4,7 @@ from mido import Message
 from instrument.core.actions import Note
 from instrument.machine.store import checked_settings
 from instrument.messages import Command, Heard
-from instrument.outputs.midi import MidiFile
+from instrument.outputs.midi_file import MidiFile
 from instrument.outputs.midi_keyboard import Echoes, Keyboard
 
 
@@ -50,4 +50,5 @@ def test_a_keyboard_has_its_own_track_and_time_never_runs_backwards(tmp_path):
     file.send(Note(-1, "midi", 60, 1))
     file.save(tmp_path / "take.mid")
     tracks = [[(*m.bytes(), m.time) for m in t if not m.is_meta] for t in mido.MidiFile(tmp_path / "take.mid").tracks]
-    assert tracks == [[(0x90, 60, 127, 0)], [(0x91, 64, 127, 1000), (0xB1, 64, 127, 0)]]
+    keyboard = [(0x91, 64, 127, 1000), (0xB1, 64, 127, 0), (0x81, 64, 64, 0), (0xB1, 64, 0, 0)]
+    assert tracks == [[], [(0x90, 60, 127, 0), (0x80, 60, 64, 1000)], keyboard]

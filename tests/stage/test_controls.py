@@ -16,6 +16,7 @@ from instrument.machine.store import checked_settings
 from instrument.messages import Command, Heard, Ready
 from instrument.stage.binding import pressed_controls
 from instrument.stage.link import PROCESSES, Child
+from tests.command import command, flexor, succeed
 from tests.jack import dummy_jack
 
 
@@ -87,14 +88,48 @@ def test_panic_and_the_engines_end_leave_no_note(server):
         piano.synth.connect("Flexor:Flexor")
         piano.settle()
         child.connection.close()
-        for action in [Note(0, "midi", 60, 1), Panic(0), Note(0, "midi", 62, 1), Control(0, 64, 1)]:
+        held = [Note(0, "midi", 62, 1, 3), Control(0, 64, 1, 3), Control(0, "bend", -1, 16)]
+        for action in [Note(0, "midi", 60, 1, 2), Panic(0), *held]:
             engine.send(action)
         engine.close()
         child.process.join(30)
         assert child.process.exitcode == 0
-        until(lambda: len(piano.heard) >= 9)
-        panic = [(0x80, 60, 64), (0xB0, 64, 0), (0xB0, 120, 0), (0xB0, 123, 0)]
-        assert piano.heard == [(0x90, 60, 127), *panic, (0x90, 62, 127), (0xB0, 64, 127), (0x80, 62, 64), (0xB0, 64, 0)]
+        panic = [(0x81, 60, 64), *((status, number, 0) for status in range(0xB0, 0xC0) for number in (64, 120, 123))]
+        ends = [(0x82, 62, 64), (0xB2, 64, 0), (0xEF, 0, 64)]
+        expected = [(0x91, 60, 127), *panic, (0x92, 62, 127), (0xB2, 64, 127), (0xEF, 0, 0), *ends]
+        until(lambda: len(piano.heard) >= len(expected))
+        assert piano.heard == expected
+
+
+def test_a_crowd_of_controllers_all_reach_their_last_values(server):
+    with closing(Piano(server)) as piano, controls() as (_, engine, _):
+        piano.synth.connect("Flexor:Flexor")
+        piano.settle()
+        for value in range(128):
+            for number in range(20):
+                engine.send(Control(0, number, value / 127))
+        until(lambda: {number: value for _, number, value in list(piano.heard)} == dict.fromkeys(range(20), 127))
+
+
+def test_wiggle_sweeps_one_target_alone_and_ends_at_rest(server, tmp_path):
+    (preset := tmp_path / "daw.toml").write_text(
+        '[[map]]\nfrom = "effort"\nto = "midi.cc1"\n'
+        '[[map]]\nfrom = "roll"\nto = ["midi.bend", "midi.cc74"]\nchannel = 5\n'
+    )
+    listed = succeed("wiggle", preset).stdout.splitlines()
+    assert listed == ["  1  effort -> cc1 (channel 1)", "  2  roll -> bend, cc74 (channel 5)"]
+    assert "bend, cc74" in flexor("wiggle", preset, 2).stderr and "1, 2" in flexor("wiggle", preset, 3).stderr
+    words = command("wiggle", preset, 2, "CC74")
+    with closing(Piano(server)) as piano, subprocess.Popen(words, stdout=subprocess.PIPE) as wiggling:
+        try:
+            assert b"Sweeping" in wiggling.stdout.readline()
+            piano.synth.connect("Flexor:Flexor")
+            until(lambda: piano.heard and piano.heard[-1][2] > 100)
+        finally:
+            wiggling.terminate()
+        assert wiggling.wait(30) == 0
+        until(lambda: piano.heard[-1][2] == 0)
+        assert {message[:2] for message in piano.heard} == {(0xB4, 74)}
 
 
 def test_a_keyboard_that_comes_and_goes(server):

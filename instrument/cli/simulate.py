@@ -1,0 +1,69 @@
+"""`flexor simulate`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from instrument.cli.common import PatchFolders, learn, open_presets, progress, remark
+from instrument.cli.render import EventsFile, MicSound, MidiFile, Tempo, WavFile
+from instrument.errors import FlexorError
+
+
+def simulate(
+    timeline: Annotated[Path, Argument(metavar="TIMELINE", help="A text file or a MIDI file of gestures and cues.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the take in this folder.")] = None,
+    mic: MicSound = None,
+    preset: Annotated[str | None, Option(metavar="NAME", help="Also render it through a preset or set list.")] = None,
+    patches: PatchFolders = None,
+    wav: WavFile = None,
+    midi: MidiFile = None,
+    events: EventsFile = None,
+    tempo: Tempo = 120,
+) -> None:
+    """Have the simulated player perform a timeline, with no band and no profile.
+
+    \b
+    A timeline:
+      1     thumb
+      +0.5  middle 0.4 f   # a length and an effort
+      0:03  lift 2
+      0:08  next
+
+    \b
+    Examples:
+      flexor simulate piece.txt --preset concert --wav piece.wav
+      flexor simulate piece.mid --mic piano.flac --out takes
+    """
+    from instrument.stage import render as offline
+    from instrument.stage import simulation
+    from instrument.takes.files import read_take
+
+    outputs = [path for path in (wav, midi, events) if path]
+    if bool(preset) != bool(outputs):
+        raise FlexorError("To hear it, give both --preset and a file to write: --wav, --midi or --events.")
+    if not (out or outputs):
+        raise FlexorError("There is nothing to write. Add --out DIR for a take, or --preset and --wav to hear it.")
+    written = simulation.read_timeline(timeline)
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    offline.check_outputs(outputs, inputs=(timeline, mic), bpm=tempo)
+    if preset:
+        presets = open_presets(preset, patches)
+        with simulation.simulated_profile_for(presets) as profile:
+            programs = learn(presets, profile)
+        idle = list(simulation.idle_commands(written.log, programs))
+        if idle and not simulation.is_midi(timeline):  # a DAW adds markers and programs of its own
+            raise FlexorError(idle[0])
+        remark(idle)
+    if late := written.count_in:
+        remark([f"The first gesture needs a moment's rest before it, so everything comes {late:g} s later."])
+    with tempfile.TemporaryDirectory() as scratch:
+        path = simulation.write_simulated(written, out or Path(scratch), timeline.stem, mic)
+        if out:
+            print(path, flush=True)
+        if preset:
+            take = read_take(path)
+            with progress("Rendering", take.seconds) as on_progress:
+                offline.render(programs, take, wav=wav, midi=midi, events=events, bpm=tempo, on_progress=on_progress)

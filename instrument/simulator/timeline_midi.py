@@ -1,0 +1,78 @@
+"""A timeline as a DAW exports it: a white key for each gesture, and program changes or markers for cues."""
+
+from dataclasses import replace
+from io import BytesIO
+
+import mido
+
+from instrument.commands import COMMANDS
+from instrument.errors import FlexorError
+from instrument.labels import FINGERS, FIST, LIFT, OTHER, SPREAD
+from instrument.messages import Command, Heard
+from instrument.preset.targets import CONTROLLERS
+from instrument.simulator.moves import EXTENSION, FLEXION, SHAKE, Move
+from instrument.simulator.timeline import WRITABLE, Timeline, check_time, written_command
+
+WHITE_KEYS = (60, 62, 64, 65, 67, 69, 71, 72, 74, 76, 77, 79)  # up from middle C
+GESTURES = dict(zip(WHITE_KEYS, (*FINGERS, SPREAD, LIFT, FIST, FLEXION, EXTENSION, SHAKE, OTHER), strict=True))
+SOFTEST, HARDEST = 0.6, 1.4  # efforts. Velocity 64 lies half way
+
+
+def parse_midi_timeline(content: bytes, origin: str) -> Timeline:
+    timeline, seconds, down = Timeline(), 0.0, dict[int, tuple[str, Move]]()
+
+    def let_go(note: int) -> None:
+        if note in down:
+            place, move = down.pop(note)
+            timeline.moves.append((place, replace(move, length=seconds - move.seconds)))
+
+    for message in _messages(content, origin):
+        seconds += message.time
+        place = f"{origin}, at {seconds:.2f} s"
+        try:
+            if message.type in ("note_on", "note_off"):
+                check_time(seconds)
+                is_start = message.type == "note_on" and message.velocity
+                # A DAW may write a repeated note's start before the end of the last.
+                if is_start or not (message.note in down and down[message.note][1].seconds == seconds):
+                    let_go(message.note)
+                if is_start:
+                    down[message.note] = place, _move(seconds, message)
+            elif entry := _entry(message):
+                timeline.log.append((place, check_time(seconds), entry))
+        except FlexorError as error:
+            raise FlexorError(f"{place}: {error}") from None
+    timeline.moves += down.values()
+    return timeline.checked(origin)
+
+
+def _messages(content: bytes, origin: str) -> list[mido.Message]:
+    """With their times in seconds, through every change of tempo."""
+    try:
+        file = mido.MidiFile(file=BytesIO(content))
+        if file.type != 2 and file.ticks_per_beat > 0:
+            return list(file)
+    except Exception:  # mido raises a different kind for each sort of damage
+        raise FlexorError(f"{origin} is a damaged MIDI file. Export it again.") from None
+    raise FlexorError(f"{origin} is a MIDI file of type 2, or is timed in frames. Export it as type 0 or 1, in beats.")
+
+
+def _move(seconds: float, message: mido.Message) -> Move:
+    if message.note not in GESTURES:
+        keys = ", ".join(f"{note} {label}" for note, label in GESTURES.items())
+        raise FlexorError(f"note {message.note} is no gesture. Middle C is 60. Choose from: {keys}.")
+    return Move(seconds, GESTURES[message.note], effort=SOFTEST + (HARDEST - SOFTEST) * (message.velocity - 1) / 126)
+
+
+def _entry(message: mido.Message) -> Command | Heard | None:
+    if message.type == "program_change":
+        return Command("cue", str(message.program + 1))
+    if message.type == "control_change" and message.control in CONTROLLERS.values():
+        return Heard("controller", message.control, message.value / 127)
+    if message.type in ("marker", "cue_marker"):
+        words = " ".join(message.text.encode("latin-1").decode(errors="replace").lower().split())
+        name, _, argument = words.partition(" ")
+        # "Next morning" is a cue's name, and "next" a command.
+        is_command = name in WRITABLE and bool(argument) == bool(COMMANDS[name].argument)
+        return written_command(words if is_command else f"cue {words}") if words else None
+    return None
