@@ -48,6 +48,13 @@ def remark(remarks: Iterable[str]) -> None:
         print(f"flexor: {text}", file=sys.stderr, flush=True)
 
 
+def tell_times(programs: Sequence["Program"]) -> None:
+    """A line for each continuous gesture. In a set list it begins with its preset."""
+    for program in programs:
+        for line in program.time_lines:
+            print(f"{program.preset.name}, " * (len(programs) > 1) + line, flush=True)
+
+
 @contextmanager
 def progress(title: str, total: float | None = None) -> Iterator[Callable[[float], object]]:
     """Yields a function that hears how much is done. Without a terminal nothing is shown."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from math import inf
 from pathlib import Path
 
-from instrument.cli.common import remark
+from instrument.cli.common import remark, tell_times
 from instrument.cli.keys import pressed_keys
 from instrument.errors import NoSoundDevice
 from instrument.gestures.families import EVERY_STEP
@@ -46,6 +46,7 @@ def perform(stage: Stage, *, seconds: float = inf, needs_recording: bool = False
                 match news:
                     case Ready():
                         print(f"ready{' again' * has_begun}: {_state(stage, stage.status)}", flush=True)
+                        tell_times(() if has_begun else stage.programs)
                         before, has_begun = stage.status, True
                     case Notice("sound", text, True) if not has_begun:
                         raise NoSoundDevice(text)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from instrument.errors import FlexorError
 from instrument.gestures.gesture import Fitted
+from instrument.gestures.response import Time, in_words, misses, times_of
+from instrument.gestures.settings import ContinuousSettings
 from instrument.preset.schema import Preset
 from instrument.takes.sync import Sync
 from instrument.takes.take import ACCELEROMETER, EMG, GYRO, Layout, Take
@@ -24,11 +26,22 @@ class Program:
         return {*self.preset.streams.values(), *motion}
 
     @property
+    def times(self) -> dict[str, list[Time]]:
+        """The attack and release of each continuous gesture."""
+        continuous = {name: each for name, each in self.preset.gestures.items() if isinstance(each, ContinuousSettings)}
+        return {name: times_of(each, self.fitted[name].arrays) for name, each in continuous.items()}
+
+    @property
+    def time_lines(self) -> list[str]:
+        return [f"{name}: {in_words(times)}" for name, times in self.times.items()]
+
+    @property
     def remarks(self) -> list[str]:
         """A remark that several gestures share is made once."""
         names: dict[str, list[str]] = {}
+        times = self.times
         for name, fitted in self.fitted.items():
-            for remark in dict.fromkeys(fitted.remarks):
+            for remark in dict.fromkeys([*fitted.remarks, *misses(times.get(name, []))]):
                 names.setdefault(remark, []).append(name)
         return [f"{', '.join(each)}: {remark}" for remark, each in names.items()]
 

@@ -12,6 +12,7 @@ from instrument.fitting import cache
 from instrument.gestures.families import FAMILIES, GestureSettings
 from instrument.gestures.faults import on_lesson
 from instrument.gestures.gesture import Fitted, Lesson
+from instrument.gestures.settings import IN_PLAY
 from instrument.preset.schema import Preset
 from instrument.takes.profile import Profile
 from instrument.takes.take import EMG
@@ -29,9 +30,9 @@ def fit_preset(preset: Preset, profile: Profile, on_gesture: Callable[[str], obj
 
 
 def fit_cached(settings: GestureSettings, profile: Profile) -> Fitted:
-    """Sensitivity acts only in play, so it is no part of the key."""
+    """What acts only in play is no part of the key."""
     labels = settings.wanted(profile.labels)
-    path = cache.cache_path(settings.model_dump_json(exclude={"sensitivity"}), profile.digest(labels))
+    path = cache.cache_path(settings.model_dump_json(exclude=set(IN_PLAY)), profile.digest(labels))
     if (found := cache.load(path)) is None:
         cache.store(path, found := fit_gesture(settings, {label: profile.takes(label) for label in labels}))
     return found

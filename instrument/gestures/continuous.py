@@ -1,15 +1,19 @@
 """A gesture that is a value, moving between the targets of its labels."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from instrument.errors import FlexorError
 from instrument.features.clock import Window
+from instrument.features.inputs import INPUTS
+from instrument.gestures.envelope import Envelope
 from instrument.gestures.gesture import Arrays, Decision, Fitted, Lesson
 from instrument.gestures.held import Steps, evenly, feature_at, find_examples, fit_model, layout_of, predictor, quoted
 from instrument.gestures.holds import Phase
-from instrument.gestures.response import response_of
+from instrument.gestures.measuring import measure
+from instrument.gestures.response import ATTACK, RELEASE, pace_of
 from instrument.gestures.settings import ContinuousSettings
 from instrument.labels import REST
 from instrument.takes.take import Array, Layout
@@ -19,7 +23,7 @@ ONSET_ARRIVES = 0.65  # the share of the way to a pose at which an onset is taug
 
 
 def fit(settings: ContinuousSettings, lesson: Lesson) -> Fitted:
-    taught, calibration, remarks = find_examples(settings, lesson)
+    taught, calibration, remarks, _ = examples = find_examples(settings, lesson)
     targets = {label: value for label, value in settings.targets.items() if label in taught}
     missing = [label for label in settings.targets if label not in taught]
     if len(set(targets.values())) < 2:
@@ -36,9 +40,8 @@ def fit(settings: ContinuousSettings, lesson: Lesson) -> Fitted:
         answers.append(evenly([part for _, part in parts], EXAMPLES_A_LABEL))
     arrays = {**calibration, **fit_model(settings, np.vstack(rows), np.hstack(answers)), "range": np.array([low, high])}
     top, layout = max(targets, key=targets.__getitem__), layout_of(lesson)
-    moves = [take for label in targets if shares[label] != shares.get(REST) for take in taught[label]]
-    response = response_of((take, output_of(settings, arrays, take)) for take in moves)
-    arrays |= {name: np.array(time) for name, time in response._asdict().items()}
+    home = REST if REST in shares else min(shares, key=shares.__getitem__)
+    arrays |= measure(settings, lesson, examples, shares, home, partial(output_of, settings, arrays))
     return Fitted((top,), layout, arrays, tuple(remarks))
 
 
@@ -62,7 +65,13 @@ class Continuous:
         self._predict = predictor(settings, fitted.arrays)
         (self._label,) = fitted.labels
         self._low, self._high = fitted.arrays["range"].tolist()
+        attack, release = (pace_of(direction, settings, fitted.arrays) for direction in (ATTACK, RELEASE))
+        self._envelope = Envelope(attack, release, float(fitted.arrays["home"]), layout.step_rate)
+        self._filling = layout.steps(INPUTS[settings.input].seconds)
 
     def step(self, window: Window) -> Sequence[Decision]:
-        value = self._low + (self._high - self._low) * self._predict(self._feature(window)).item()
-        return ((self._label, min(self._high, max(self._low, value))),)
+        share = min(1.0, max(0.0, self._predict(self._feature(window)).item()))
+        # What a half-empty window gives must not ring on through a long release.
+        share = self._envelope.jump(share) if self._filling else self._envelope.follow(share)
+        self._filling = max(0, self._filling - 1)
+        return ((self._label, min(self._high, self._low + (self._high - self._low) * share)),)

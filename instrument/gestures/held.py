@@ -10,7 +10,7 @@ from instrument.errors import FlexorError
 from instrument.features.clock import Window, step_rows, windows
 from instrument.features.inputs import INPUTS, Calibration, Feature, Input
 from instrument.gestures.gesture import Arrays, Lesson
-from instrument.gestures.holds import Phase, find_holds, find_rest, stays_at_rest
+from instrument.gestures.holds import Phase, Rest, find_holds, find_rest, stays_at_rest
 from instrument.gestures.models import MODELS
 from instrument.gestures.models.model import Predictor
 from instrument.gestures.settings import HeldSettings
@@ -35,6 +35,7 @@ class Examples(NamedTuple):
     takes: dict[str, list[Steps]]  # by label
     calibration: Calibration
     remarks: list[str]
+    rest: Rest | None
 
 
 def find_examples(settings: HeldSettings, lesson: Lesson) -> Examples:
@@ -44,7 +45,7 @@ def find_examples(settings: HeldSettings, lesson: Lesson) -> Examples:
     read: dict[str, list[tuple[Array, Array, Layout]]] = {}
     for label, takes in lesson.items():
         for take in takes:
-            if take.seconds - _ready_seconds(take, source) < SHORTEST_SECONDS:
+            if not is_long_enough(settings, take):
                 remarks.append(f"The take {take.name} of '{label}' is too short to learn from. Record a few seconds.")
             else:
                 read.setdefault(label, []).append((*_rows_and_trace(take, source, calibration), take.layout))
@@ -54,12 +55,23 @@ def find_examples(settings: HeldSettings, lesson: Lesson) -> Examples:
         if rest is not None and label not in SILENT and all(stays_at_rest(trace, rest) for _, trace, _ in read[label]):
             remarks.append(f"'{label}' looks like rest. Record it again, with a clearer movement.")
 
-    def steps(label: str, rows: Array, trace: Array, layout: Layout) -> Steps:
-        if rest is None or label == REST:
-            return Steps(rows, np.full(len(rows), Phase.HELD), np.ones(len(rows)), layout.step_rate)
-        return Steps(rows, *find_holds(trace, rest, layout), layout.step_rate)
+    found = {label: [_steps(*take, None if label == REST else rest) for take in read[label]] for label in read}
+    return Examples(found, calibration, remarks, rest)
 
-    return Examples({label: [steps(label, *take) for take in read[label]] for label in read}, calibration, remarks)
+
+def steps_of(settings: HeldSettings, take: Take, examples: Examples) -> Steps:
+    """Another take, read as the lesson's were. Its first steps are left out, until its input has filled."""
+    return _steps(*_rows_and_trace(take, INPUTS[settings.input], examples.calibration), take.layout, examples.rest)
+
+
+def is_long_enough(settings: HeldSettings, take: Take) -> bool:
+    return take.seconds - _ready_seconds(take, INPUTS[settings.input]) >= SHORTEST_SECONDS
+
+
+def _steps(rows: Array, trace: Array, layout: Layout, rest: Rest | None) -> Steps:
+    if rest is None:
+        return Steps(rows, np.full(len(rows), Phase.HELD), np.ones(len(rows)), layout.step_rate)
+    return Steps(rows, *find_holds(trace, rest, layout), layout.step_rate)
 
 
 def _ready_seconds(take: Take, source: Input) -> float:

@@ -1,61 +1,93 @@
-"""Attack and release times: how long an output takes to follow the arm."""
+"""Attack and release times: how long an output takes to follow the arm, and how to make it take another time."""
 
-from collections.abc import Iterable
-from math import nan
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from instrument.gestures.held import Steps
-from instrument.gestures.holds import Phase
+from instrument.gestures.courses import median_ms
+from instrument.gestures.envelope import Pace
+from instrument.gestures.gesture import Arrays
+from instrument.gestures.settings import LONGEST_MS, ContinuousSettings
 from instrument.takes.take import Array
 
-ARRIVED = 0.9  # of the output's way between its resting value and its held value
-STILL = 0.02  # of the arm's way, within which it has not begun to move
+ATTACK, RELEASE = DIRECTIONS = "attack", "release"
+PLAYED, REVERSED, JOINED = "played", "reversed", "joined"  # where a time comes from
+ESTIMATES = {REVERSED: "from the opposite movement, played backwards", JOINED: "from a cut between two takes"}
+HASTES = (0.2, 0.4, 0.7, 1, 1.5, 2, 3, 4, 6, 8)
+SLIDES_MS = np.geomspace(20, 2 * LONGEST_MS, 60).tolist()
+MOST_TREMOR = 0.1  # of the range, that haste may add to a still arm's output
+MOST_COURSES = 12
+NEAR, NEAR_MS = 0.1, 20  # a time within either of the one asked for will do
 
 
-class Response(NamedTuple):
-    """NaN where there is no onset, or no release, to measure."""
+class Time(NamedTuple):
+    direction: str
+    ms: float  # NaN where the lesson cannot show it
+    asked_ms: float
+    evidence: str
 
-    attack_ms: float
-    release_ms: float
-
-
-def response_of(examples: Iterable[tuple[Steps, Array]]) -> Response:
-    """The medians over every hold. Each example is a take, and an output at each of its steps."""
-    attacks, releases = list[float](), list[float]()
-    for take, curve in examples:
-        rises, falls = _steps_to_follow(take, curve)
-        attacks += [1000 * steps / take.step_rate for steps in rises]
-        releases += [1000 * steps / take.step_rate for steps in falls]
-    return Response(*(float(np.median(times)) if times else nan for times in (attacks, releases)))
+    @property
+    def is_missed(self) -> bool:
+        return bool(self.asked_ms) and not abs(self.ms - self.asked_ms) <= max(NEAR * self.asked_ms, NEAR_MS)
 
 
-def _steps_to_follow(take: Steps, curve: Array) -> tuple[list[int], list[int]]:
-    rises, falls, is_resting = list[int](), list[int](), take.phases == Phase.REST
-    if not is_resting.any():
-        return rises, falls
-    resting = np.median(curve[is_resting])
-    holds = np.flatnonzero(np.diff(~is_resting, prepend=False, append=False)).reshape(-1, 2)
-    for (start, stop), following in zip(holds, [*holds[:, 0], len(curve)][1:], strict=True):
-        held = start + np.flatnonzero(take.phases[start:stop] == Phase.HELD)
-        if not (way := np.median(curve[held]) - resting):
-            continue
-        if start > 0:
-            rises += _steps_until((curve[_began(take.progress, start) : stop] - resting) / way >= ARRIVED)
-        if stop < len(curve):
-            leaving = _began(1 - take.progress, held[-1] + 1)
-            falls += _steps_until((curve[leaving:following] - resting) / way <= 1 - ARRIVED)
-    return rises, falls
+def calibrated(direction: str, courses: Array, evidence: str, tremor: float) -> Arrays:
+    """The movements, and a table of paces by the time that each gives, so that asking for a time needs no fitting."""
+    courses = courses[np.linspace(0, len(courses) - 1, min(len(courses), MOST_COURSES)).round().astype(int)]
+    table = [(own := median_ms(courses), *Pace())]
+    for pace in (Pace(haste) for haste in HASTES if haste * tremor <= MOST_TREMOR):
+        if (ms := median_ms(courses, pace)) < table[0][0]:
+            table.insert(0, (ms, *pace))
+    for pace in (Pace(0, slide_ms) for slide_ms in SLIDES_MS):
+        if (ms := median_ms(courses, pace)) >= own:
+            table.append((ms, *pace))
+    parts = {"ms": own, "courses": courses, "evidence": evidence, "paces": table}
+    return {f"{direction}_{name}": np.array(part) for name, part in parts.items()}
 
 
-def _began(progress: Array, step: int) -> int:
-    """Back from a step within a movement to its foot."""
-    while step > 0 and progress[step] > STILL and progress[step - 1] < progress[step]:
-        step -= 1
-    return step
+def pace_of(direction: str, settings: ContinuousSettings, arrays: Arrays) -> Pace:
+    asked_ms, own_ms = getattr(settings, f"{direction}_ms"), float(arrays[f"{direction}_ms"])
+    if not asked_ms or asked_ms == own_ms or isnan(own_ms):
+        return Pace()
+    times, *columns = arrays[f"{direction}_paces"].T
+    return Pace(*(float(np.interp(asked_ms, times, column)) for column in columns))
 
 
-def _steps_until(has_arrived: NDArray[np.bool_]) -> list[int]:
-    return np.flatnonzero(has_arrived)[:1].tolist()
+def times_of(settings: ContinuousSettings, arrays: Arrays) -> list[Time]:
+    """The attack and the release as they play, measured on the lesson."""
+    return [
+        Time(
+            direction,
+            median_ms(arrays[f"{direction}_courses"], pace_of(direction, settings, arrays)),
+            getattr(settings, f"{direction}_ms"),
+            str(arrays[f"{direction}_evidence"]),
+        )
+        for direction in DIRECTIONS
+    ]
+
+
+def in_words(times: list[Time]) -> str:
+    """Such as `attack 350 ms, release about 410 ms (...)`."""
+
+    def words(time: Time) -> str:
+        if isnan(time.ms):
+            return f"{time.direction} unknown (its output does not follow the lesson)"
+        notes = [f"{time.asked_ms:g} asked"] * bool(time.asked_ms)
+        notes += [f"the lesson shows none, so {ESTIMATES[time.evidence]}"] if time.evidence != PLAYED else []
+        said = f"{time.direction} {'about ' * (time.evidence != PLAYED)}{time.ms:.0f} ms"
+        return f"{said} ({'; '.join(notes)})" if notes else said
+
+    return ", ".join(map(words, times))
+
+
+def misses(times: list[Time]) -> list[str]:
+    """Remarks on the times that were asked for and cannot be given."""
+    return [
+        f"It cannot measure its {time.direction}, so {time.direction}_ms does nothing. Teach it a clearer movement."
+        if isnan(time.ms)
+        else f"The nearest that it comes to {time.direction}_ms = {time.asked_ms:g} is {time.ms:.0f} ms."
+        + " Teach it a quicker, steadier movement, or try another model." * (time.ms > time.asked_ms)
+        for time in times
+        if time.is_missed
+    ]

@@ -15,7 +15,7 @@ from instrument.features.inputs import INPUTS
 from instrument.gestures.models import MODELS, names_in
 from instrument.gestures.models.model import Options
 from instrument.labels import LIFT, REST, SILENT
-from instrument.section import Label, Section
+from instrument.section import Label, Section, problem
 from instrument.takes.take import EMG
 
 if TYPE_CHECKING:
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 else:
     ClassifierName, ContinuousName = Literal[names_in("classifier")], Literal[names_in("continuous")]
     InputName = Literal[tuple(INPUTS)]
+
+SHORTEST_MS, LONGEST_MS = 10, 10_000  # of an attack or a release
+IN_PLAY = {"sensitivity": 100, "attack_ms": 0, "release_ms": 0}  # what fitting ignores, with the defaults
 
 
 class HeldSettings(Section):
@@ -77,6 +80,23 @@ class ClassifierSettings(HeldSettings):
 class ContinuousSettings(HeldSettings):
     model: ContinuousName
     targets: dict[Label, Annotated[float, Field(ge=-1e6, le=1e6)]] = Field({REST: 0.0, LIFT: 1.0}, max_length=32)
+    attack_ms: float = Field(0, description="From the start of a movement to 90% of the way; 0 is the model's own")
+    release_ms: float = Field(0, description="From the start of the way back to within 10%; 0 is the model's own")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _times_name_their_unit(cls, section: Any) -> Any:
+        for key in ("attack", "release"):
+            if isinstance(section, dict) and key in section:
+                raise problem(f"write it in milliseconds, as {key}_ms = 250 for a quarter of a second.", key)
+        return section
+
+    @field_validator("attack_ms", "release_ms")
+    @classmethod
+    def _in_milliseconds(cls, time: float) -> float:
+        if time and not SHORTEST_MS <= time <= LONGEST_MS:
+            raise ValueError(f"give milliseconds, from {SHORTEST_MS} to {LONGEST_MS}, or 0 for the model's own time")
+        return time
 
     @model_validator(mode="before")
     @classmethod

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from instrument.errors import FlexorError
 from instrument.gestures.models import MODELS, names_in
-from instrument.gestures.settings import ContinuousSettings
+from instrument.gestures.settings import LONGEST_MS, SHORTEST_MS, ContinuousSettings
 from instrument.preset.maps import ValueMap
 from instrument.preset.parameter import Parameter
 from instrument.preset.schema import Preset
@@ -20,6 +20,10 @@ Value: TypeAlias = float | str
 EXAMPLES = ("onset", "static")
 ENDS = ("rest", "full")
 SENSITIVITY = Parameter(25, 400, 100, "%", "At 200, half the lesson's effort plays as the lesson's did")
+TIMES = {
+    "attack_ms": Parameter(0, LONGEST_MS, 0, "ms", "How long it takes to rise. At 0, as long as the model takes"),
+    "release_ms": Parameter(0, LONGEST_MS, 0, "ms", "How long it takes to fall. At 0, as long as the model takes"),
+}
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,12 @@ class Knob:
     ends: tuple[float, ...] = ()
     end: int = 0
     obstacle: str = ""  # why it cannot be changed
+    least: float = 0  # where 0 switches it off, the least value that is on
 
     @property
     def span(self) -> str:
+        if self.parameter and self.least:
+            return f"{replace(self.parameter, low=self.least).span}, or 0"
         return self.parameter.span if self.parameter else ", ".join(self.options)
 
     def written(self, value: Value) -> object:
@@ -52,7 +59,7 @@ class Knob:
                 return words
             raise FlexorError(f"{self.key}: there is no {words[:40]!r}. {choices(words[:40], self.options)}")
         try:
-            if self.parameter.low <= float(words) <= self.parameter.high:
+            if self.parameter.low <= float(words) <= self.parameter.high and not 0 < float(words) < self.least:
                 return float(words)
         except ValueError:
             pass
@@ -64,9 +71,10 @@ class Knob:
             return self.options[(self.options.index(str(self.value)) + (1 if clicks > 0 else -1)) % len(self.options)]
         low, high, value = self.parameter.low, self.parameter.high, float(self.value)
         for _ in range(abs(clicks) if high > low else 0):
-            scale = min(high - low, value * (2 if clicks > 0 else 1.999)) if low > 0 else high - low
-            click = 10 ** floor(log10(scale / 20))
+            scale = min(high - low, value * (2 if clicks > 0 else 1.999)) if low > 0 or self.least else high - low
+            click = max(self.least, 10 ** floor(log10(max(scale, self.least) / 20)))
             value = float(min(high, max(low, round(value + (click if clicks > 0 else -click), 9))))
+            value = 0.0 if 0 < value < self.least else value
         return value
 
 
@@ -96,6 +104,8 @@ def _of_gestures(preset: Preset) -> Iterator[Knob]:
             yield replace(_knob("gestures", name, "model", settings.model, about), options=names_in("continuous"))
             about = "Learn from the movement into the pose, or from the held pose alone"
             yield replace(_knob("gestures", name, "examples", settings.examples, about), options=EXAMPLES)
+            for key, time in TIMES.items():
+                yield replace(_knob("gestures", name, key, getattr(settings, key), time.about, time), least=SHORTEST_MS)
         if settings.stream == EMG:
             yield _knob("gestures", name, "sensitivity", settings.sensitivity, SENSITIVITY.about, SENSITIVITY)
 

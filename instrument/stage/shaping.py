@@ -14,7 +14,7 @@ from instrument.errors import FlexorError
 from instrument.fitting.fit import fit_cached
 from instrument.gestures.gesture import Fitted
 from instrument.gestures.models import MODELS, names_in
-from instrument.gestures.settings import ContinuousSettings
+from instrument.gestures.settings import IN_PLAY, ContinuousSettings
 from instrument.preset import editing
 from instrument.preset.knobs import EXAMPLES, Knob, Value, knobs_of, with_value
 from instrument.preset.schema import Preset
@@ -52,9 +52,7 @@ def _variants(saved: Preset) -> Iterator[tuple[str, ContinuousSettings]]:
             options = settings.options if model == settings.model else MODELS[model].options()
             yield (
                 name,
-                settings.model_copy(
-                    update={"model": model, "examples": examples, "options": options, "sensitivity": 100}
-                ),
+                settings.model_copy(update={"model": model, "examples": examples, "options": options, **IN_PLAY}),
             )
 
 

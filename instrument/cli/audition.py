@@ -1,0 +1,53 @@
+"""`flexor audition`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from instrument.cli.common import PatchFolders, ProfileFolder, SyncFolder, learn, open_profile, progress
+from instrument.errors import FlexorError
+
+
+def audition(
+    take: Annotated[Path, Argument(metavar="TAKE", help="Any one of the take's files.")],
+    profile: ProfileFolder,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the six sounds and audition.html are written.")],
+    label: Annotated[
+        str | None, Option(metavar="POSE", help="The pose to follow. By default the profile's only one, or index.")
+    ] = None,
+    patch: Annotated[
+        str, Option(metavar="PATCH[.PARAMETER]", help="What the gesture moves. A patch alone means its level.")
+    ] = "granular",
+    input: Annotated[
+        str | None, Option(metavar="KIND", help="emg, the paper's mav, or pitch. By default pitch for a lift, or emg.")
+    ] = None,
+    sync: SyncFolder = None,
+    patches: PatchFolders = None,
+) -> None:
+    """Hear a take through NN, LR and PR, each onset and static.
+
+    \b
+    Examples:
+      flexor audition takes/emg-1.csv --profile me --label spread --out heard
+      flexor audition takes/emg-1.csv --profile me --label lift --patch sine.frequency --out heard
+    """
+    from instrument.reports.page import write_report
+    from instrument.sound.library import patch_infos
+    from instrument.stage import audition as auditions
+    from instrument.stage.audition_page import page, verdict
+    from instrument.stage.render import check_outputs
+    from instrument.takes.files import read_take
+
+    if out.exists() and not out.is_dir():
+        raise FlexorError(f"{out} is a file. Name a folder for the sounds and the page.")
+    lesson, played, folders = open_profile(profile), read_take(take), [each.resolve() for each in patches or ()]
+    presets = auditions.presets_for(auditions.label_for(played, lesson, label), patch, patch_infos(folders), input)
+    programs = learn([preset.finding_patches_in(folders) for preset in presets], lesson, sync, played)
+    with progress("Playing the six models", len(programs)) as on_progress:
+        heard = auditions.audition(programs, lesson, played)
+        out.mkdir(parents=True, exist_ok=True)
+        check_outputs([*auditions.sound_files(out), report := out / "audition.html"])
+        auditions.write_sounds(heard, out, on_progress)
+        write_report(report, page(heard, out))
+    print(f"{presets[0].name}. {verdict(heard)}\nOpen {report} to see and hear all six.")
