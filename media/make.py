@@ -1,4 +1,4 @@
-"""Makes the demo's sound example and its picture: `make media`."""
+"""Makes the sound examples and the demo's picture: `make media`."""
 
 import tempfile
 from pathlib import Path
@@ -7,21 +7,34 @@ import numpy as np
 import soundfile
 from matplotlib.figure import Figure
 
+from instrument.cli.common import open_preset
 from instrument.cli.demo import demo
+from instrument.fitting.fit import fit_preset
+from instrument.fitting.simulated import simulated_profile
 from instrument.simulator.piece import PIECE, PIECE_SECONDS
 from instrument.simulator.player import Player
+from instrument.stage.render import render
 from instrument.takes.take import EMG
 
 MEDIA = Path(__file__).parent
+EXCERPTS = {"held-chord": (13, 21), "morph": (9, 14), "bells": (9, 18), "hanon": (0.5, 8), "sine": (14.5, 18.5)}
+take = Player().perform(PIECE, PIECE_SECONDS)
 
 with tempfile.TemporaryDirectory() as scratch:
+    for name, (start, stop) in EXCERPTS.items():
+        render(fit_preset(open_preset(name), simulated_profile()), take, wav=Path(scratch, "whole.wav"))
+        sound, rate = soundfile.read(Path(scratch, "whole.wav"))
+        seconds = np.arange(round(start * rate), round(stop * rate)) / rate
+        fade = np.interp(seconds, (start, start + 0.1, stop - 0.7, stop), (0, 1, 1, 0))
+        excerpt = sound[round(start * rate) : round(stop * rate)] * fade[:, None]
+        soundfile.write(MEDIA / f"{name}.mp3", excerpt, rate, compression_level=0.6)
     demo(wav=Path(scratch, "demo.wav"))
     sound, rate = soundfile.read(Path(scratch, "demo.wav"))
 soundfile.write(MEDIA / "demo.mp3", sound, rate)
 
 figure = Figure(figsize=(10, 5), layout="constrained")
 muscles, spectrogram = figure.subplots(2, sharex=True, height_ratios=(1, 2))
-seconds, emg = Player().perform(PIECE, PIECE_SECONDS).streams[EMG]
+seconds, emg = take.streams[EMG]
 muscles.plot(seconds, emg / 160 + np.arange(1, 9), color="black", linewidth=0.3)
 muscles.set(ylabel="EMG channel", yticks=range(1, 9), title="flexor demo: a simulated arm, and the sound that it plays")
 floor = np.random.default_rng(0).normal(0, 1e-8, len(sound))  # silence has no level in decibels

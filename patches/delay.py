@@ -23,7 +23,7 @@ class Echoes(Patch):
         returned = Sig([0, 0], mul=self.controls["feedback"], add=1e-18)
         # Going round the loop takes a block, so the input waits as long and the line is that much shorter.
         sent = SDelay(self.input, self.block_seconds, add=returned)
-        time = self.controls["time"] - self.block_seconds
+        time = Sig(self.controls["time"], add=-self.block_seconds)
         echoes = Tone(SmoothDelay(sent, time, crossfade=0.05, maxdelay=LONGEST_SECONDS), self.controls["tone"])
         returned.value = [echoes[1], echoes[0]]
         return echoes

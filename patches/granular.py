@@ -1,7 +1,8 @@
 import random
 from typing import ClassVar
 
-from pyo import Follower, HannTable, NewTable, Noise, Particle, PyoObject, SigTo, TableFill
+import numpy as np
+from pyo import DataTable, Follower, HannTable, Mix, NewTable, Noise, Particle, PyoObject, Sig, SigTo, TableFill
 
 from instrument.sound.patch import Parameter, Patch, level
 
@@ -9,6 +10,8 @@ MEMORY_SECONDS = 20  # pyo's positions are 32-bit floats, so a longer table woul
 SCATTER_SECONDS = 0.03  # grains that all start at one place buzz
 ATTACK_RISE = 1.5  # a level this far above the recent one is a new attack
 ATTACK_FLOOR = 0.002
+LONGEST_SECONDS = 0.5  # of a grain
+FROZEN_SECONDS = 2.2  # enough for the longest grain, two octaves up and scattered
 
 
 class Grains(Patch):
@@ -17,28 +20,43 @@ class Grains(Patch):
     parameters: ClassVar = {
         "level": level(0.7),
         "density": Parameter(1, 150, 30, "grains/s", "How many grains start each second"),
-        "size": Parameter(0.02, 0.5, 0.15, "s", "How long each grain lasts"),
+        "size": Parameter(0.02, LONGEST_SECONDS, 0.15, "s", "How long each grain lasts"),
         "pitch": Parameter(-24, 24, 0, "semitones", "How far the grains are transposed"),
         "spread": Parameter(0, 1, 0.6, "", "How widely the grains scatter, from side to side and in time"),
         "stretch": Parameter(0, 1, 0.5, "", "0 follows the input, 0.5 is half speed, 1 holds its last attack"),
+        "freeze": Parameter(0, 1, 0, "", "From 0.5 up, the cloud keeps its sound and ignores its input"),
     }
     takes_input = True
 
     def build(self) -> PyoObject:
-        mono = self.input.mix(1) * 0.5
+        mono = Mix(self.input, mul=0.5)
         memory = self.memory = NewTable(MEMORY_SECONDS)
         self.frames = memory.getSize()
         self.recorder = TableFill(mono, memory)
-        self.loudness = Follower(mono + 1e-12, freq=15)
+        self.loudness = Follower(Sig(mono, add=1e-12), freq=15)
         self.recent_loudness = self.since_attack = self.overlap = 0.0
         self.random = random.Random(1)
         self.gain = SigTo(0, 0.05)
-        pan = Noise(mul=self.controls["spread"] * 0.5, add=0.5)
-        self.grains = Particle(memory, HannTable(), self.controls["density"], dev=0.5, pan=pan, chnls=2, mul=self.gain)
-        return self.grains
+        pan = Noise(mul=Sig(self.controls["spread"], mul=0.5), add=0.5)
+        # The frozen sound goes into each half in turn, since the last one's grains may still be sounding.
+        self.half_frames = round(FROZEN_SECONDS * self.rate)
+        self.ice = DataTable(2 * self.half_frames)
+        self.half, self.is_frozen, self.since_freezing = 0, False, LONGEST_SECONDS
+        self.live, self.frozen = (
+            Particle(table, HannTable(), 0, dev=0.5, pan=pan, chnls=2) for table in (memory, self.ice)
+        )
+        return Mix([self.live, self.frozen], voices=2, mul=self.gain)
 
     def empty(self) -> None:
         self.memory.reset()
+        self.ice.reset()
+
+    def keep(self, seconds_ago: float) -> None:
+        """Freeze the sound that ended so long ago."""
+        end = self.recorder.getCurrentPos() - round(seconds_ago * self.rate)
+        self.half, self.is_frozen, self.since_freezing = 1 - self.half, True, 0.0
+        kept = np.asarray(self.memory.getBuffer()).take(np.arange(end - self.half_frames, end), mode="wrap")
+        np.asarray(self.ice.getBuffer()).reshape(2, -1)[self.half] = kept
 
     def tick(self) -> None:
         loudness = self.loudness.get()
@@ -55,11 +73,24 @@ class Grains(Patch):
         scatter = SCATTER_SECONDS * (1 + 4 * spread)
         lag = self.since_attack * stretch - scatter + size * (speed - 1) / 2  # transposing keeps a grain's middle
         behind = min(max(lag, nearest), MEMORY_SECONDS - 3)
-        start = self.recorder.getCurrentPos() - (behind + scatter * self.random.random()) * self.rate
-        # pyo drops a grain that would run off the end of its table.
-        self.grains.setPos(min(start % self.frames, self.frames - size * speed * self.rate - 2))
-        self.grains.setPitch(speed)
-        self.grains.setDur(size)
+        self.since_freezing += self.block_seconds
+        if self.controls["freeze"].value < 0.5:
+            self.is_frozen = False
+        elif not self.is_frozen and self.since_freezing > LONGEST_SECONDS:
+            self.keep(max(behind - size * speed, 0))
+
+        length, offset = size * speed * self.rate + 2, scatter * self.random.random() * self.rate
+        if self.is_frozen:
+            grains, idle, start = self.frozen, self.live, (self.half + 1) * self.half_frames - length - offset
+        else:
+            start = (self.recorder.getCurrentPos() - behind * self.rate - offset) % self.frames
+            # pyo drops a grain that would run off the end of its table.
+            grains, idle, start = self.live, self.frozen, min(start, self.frames - length)
+        idle.setDens(0)
+        grains.setDens(density)
+        grains.setPos(start)
+        grains.setPitch(speed)
+        grains.setDur(size)
         # Overlapping grains add in power. A thinning cloud's old grains sound on, so its gain recovers slowly.
         self.overlap = max(density * size, 2, self.overlap * 0.5 ** (self.block_seconds / 0.2))
         self.gain.setValue(1.8 / self.overlap**0.5)

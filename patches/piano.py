@@ -16,7 +16,7 @@ VOICES = 32  # the spare ones start new notes while stolen ones fade
 ZONE = 4  # neighbouring keys share their waves
 WAVE_FRAMES = 2**16
 ATTACK_SECONDS = 0.003
-KNOCK_SECONDS = 0.12
+KNOCK_SECONDS = 0.7  # the soundboard and the case ring on after the blow
 STEAL_SECONDS = 0.015
 SHORTEST_SECONDS = 0.03  # a damper cannot fall sooner after the hammer
 HARDNESS = (1.4, 1.5, 3.0, 2.2)  # each layer grows as this power of velocity
@@ -52,20 +52,22 @@ def zone(pitch: float) -> Zone:
     random = np.random.default_rng(int(pitch))
 
     # The hammer strikes an eighth of the way along, and the soundboard radiates little of the deepest bass.
-    struck = (0.1 + np.abs(np.sin(np.pi * numbers / 8.3))) / numbers * partials / np.hypot(partials, 110)
+    tilt = np.interp(pitch, (36, 60, 72, 96), (0.55, 0.95, 1.1, 2.6))  # long strings are rich, and short ones pure
+    struck = (0.1 + np.abs(np.sin(np.pi * numbers / 8.3))) / numbers**tilt * partials / np.hypot(partials, 110)
+    struck[2:] *= random.lognormal(0, 0.4, len(struck[2:]))  # it favours some partials over their neighbours
     phases = np.exp(2j * np.pi * random.random(len(ratios)))
 
     def below(corner: float) -> np.ndarray:
         return struck / (1 + (partials / corner) ** 2)
 
-    warm, clear = below(350 + 1.6 * fundamental), below(700 + 2 * fundamental)
+    warm, clear = below(900 + fundamental), below(1000 + 1.5 * fundamental)
     bright = below(3000 + 3 * fundamental) - clear
     spectra = np.zeros((4, WAVE_FRAMES // 2 + 1), complex)
     strings = np.array([0.3 * warm, 0.7 * clear, 1.1 * bright]) / np.linalg.norm(clear)
     spectra[:3, np.rint(ratios * cycles).astype(int)] = strings * phases
     bins = np.arange(WAVE_FRAMES // 8) * fundamental / cycles
-    knock = bins / (bins + 80) / (1 + (bins / (400 + 0.3 * fundamental)) ** 2)
-    spectra[3, : len(bins)] = 0.3 * knock / np.linalg.norm(knock) * np.exp(2j * np.pi * random.random(len(bins)))
+    knock = bins / (bins + 80) / (1 + (bins / (500 + 0.5 * fundamental)) ** 1.5)
+    spectra[3, : len(bins)] = 0.13 * knock / np.linalg.norm(knock) * np.exp(2j * np.pi * random.random(len(bins)))
     return Zone([loop(wave) for wave in np.fft.irfft(spectra) * WAVE_FRAMES / 2], cycles)
 
 
@@ -86,8 +88,8 @@ class Voice:
         self.stop()
 
     def strike(self, zone: Zone, pitch: int, hertz: float, velocity: float, now: float) -> None:
-        ring = min(30, 18 * 2 ** ((60 - pitch) / 20))  # seconds to fall by 80 dB
-        lives = (ring, ring / 4.5, ring / 8, KNOCK_SECONDS)
+        ring = min(30, 18 * 2 ** ((60 - pitch) / (20 if pitch < 60 else 14)))  # seconds to fall by 80 dB
+        lives = (ring, ring / 4.5, ring / 8, min(KNOCK_SECONDS, ring))
         speed = hertz / zone.cycles
         for index, (wave, decay) in enumerate(self.layers):
             wave.setTable(zone.waves[index][0])

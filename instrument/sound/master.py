@@ -19,6 +19,12 @@ def finite(sound: PyoObject) -> PyoObject:
     return Clip(Min(sound, 0, add=Max(sound, 0)), -HEADROOM, HEADROOM)
 
 
+def tamed(sound: PyoObject) -> PyoObject:
+    """A stereo sound, turned down where it would make the master's limiter duck everything else."""
+    envelope = Follower2(Max(Abs(sound[0]), Abs(sound[1]), add=1e-12), risetime=0.005, falltime=0.3)
+    return Sig(sound, mul=Div(THRESHOLD, Max(envelope, THRESHOLD)))
+
+
 def gain_of(decibels: float) -> float:
     return 10 ** (decibels / 20)
 

@@ -10,6 +10,7 @@ from instrument.core.actions import Action, Change, Click, Cue, Note, Panic
 from instrument.errors import FlexorError
 from instrument.machine.settings import AudioSettings
 from instrument.preset.parameter import Patching
+from instrument.sound.files import stamp
 from instrument.sound.graph import Graph
 from instrument.sound.library import load_patch, patch_files
 from instrument.sound.master import Master, finite, gain_of
@@ -42,7 +43,9 @@ class Mixer:
         spare, cues = list(self._cues), []
         for patching in patchings:
             files = patch_files(patching.folders)
-            recipe = patching, [files[use.patch].read_bytes() for use in patching.uses.values() if use.patch in files]
+            uses = patching.uses.values()
+            sources = [files[use.patch].read_bytes() for use in uses if use.patch in files]
+            recipe = patching, sources, [stamp(file) for use in uses for file in (use.file, *use.input_files) if file]
             if rack := next((each for each in spare if self._racks[each] == recipe and each.is_whole), None):
                 spare.remove(rack)
             else:

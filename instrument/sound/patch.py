@@ -7,7 +7,7 @@ class Tremolo(Patch):
     takes_input = True
 
     def build(self):
-        return self.input * Sine(self.controls["speed"], mul=0.5, add=0.5)
+        return Sig(self.input, mul=Sine(self.controls["speed"], mul=0.5, add=0.5))
 """
 
 from collections.abc import Mapping
@@ -16,8 +16,11 @@ from typing import ClassVar
 from pyo import PyoObject
 
 from instrument.preset.parameter import Parameter, PatchInfo
+from instrument.sound.files import Recording
 
 __all__ = ["Parameter", "Patch", "level"]
+
+DRY = Parameter(0, 1, 1, "", "How much of it is heard directly. At 0 it only feeds other patches")
 
 
 def level(default: float) -> Parameter:
@@ -28,6 +31,9 @@ def level(default: float) -> Parameter:
 class Patch:
     parameters: ClassVar[Mapping[str, Parameter]] = {}
     takes_input: ClassVar[bool] = False
+    plays_file: ClassVar[bool] = False
+    has_drone: ClassVar[bool] = False  # beside its notes. The patch then applies `level` itself, to the drone alone
+    file: Recording  # the preset's, where it plays one
 
     def __init__(
         self, controls: Mapping[str, PyoObject], input: PyoObject, rate: float, block: int, tuning_hz: float
@@ -64,7 +70,8 @@ class Patch:
     def info(cls) -> PatchInfo:
         return PatchInfo(
             about=(cls.__doc__ or "").strip().partition("\n")[0],
-            parameters={"level": level(1.0), **cls.parameters},
+            parameters={"level": level(1.0), **cls.parameters, "dry": DRY},
             plays_notes=cls.note is not Patch.note,
             takes_input=cls.takes_input,
+            plays_file=cls.plays_file,
         )

@@ -9,11 +9,12 @@ from pyo import Follower, Mix, PyoObject, Server, Sig, SigTo
 from instrument.core.actions import Change, Note
 from instrument.errors import FlexorError
 from instrument.labels import MIC
-from instrument.preset.parameter import Parameter, Patching, PatchUse
+from instrument.preset.parameter import Patching, PatchUse
+from instrument.sound.files import Loop, read_recording
 from instrument.sound.graph import Gate, Graph
-from instrument.sound.library import blame
-from instrument.sound.master import FADE_SECONDS, finite
+from instrument.sound.master import FADE_SECONDS, finite, tamed
 from instrument.sound.patch import Patch
+from instrument.sound.slot import Slot
 
 SMOOTHING_SECONDS = 0.02
 QUIET = 1e-4  # -80 dBFS
@@ -21,30 +22,6 @@ QUIET_SECONDS = 2.0  # no shorter than the gap between the slowest echoes
 DRONE_FADE_SECONDS = 0.5
 LONGEST_RING_SECONDS = 30.0
 LAST_FADE_SECONDS = 3.0
-
-
-class Slot:
-    """One patch in a rack. If its code raises, it fades out for good."""
-
-    def __init__(self, file: Path, report: Callable[[FlexorError], None]) -> None:
-        self.file, self._report = file, report
-        self.patch: Patch | None = None
-        self.controls: dict[str, tuple[Parameter, SigTo, float]] = {}  # with the preset's value
-        self.held: set[int] = set()
-        self.is_drone = False  # nothing but its level ever ends it
-        self.gate = Gate(0)
-
-    def call(self, method: str, *arguments: float) -> None:
-        if self.patch:
-            try:
-                getattr(self.patch, method)(*arguments)
-            except Exception as error:
-                self.fail(error)
-
-    def fail(self, error: Exception) -> None:
-        self.patch = None
-        self.gate.move(0, FADE_SECONDS)
-        self._report(error if isinstance(error, FlexorError) else blame(self.file, error))
 
 
 class Rack:
@@ -62,23 +39,27 @@ class Rack:
         self.patching, self.is_awake, self._is_current = patching, False, False
         self._rate, self._block = server.getSamplingRate(), server.getBufferSize()
         self._slots: dict[str, Slot] = {}
+        self._loops: list[Loop] = []
+        self._are_loops_stopped = False
         self._ring_seconds = self._quiet_seconds = 0.0
         self._hush_blocks = 0  # until a hush is over
         self._settling_blocks = self._blocks_in(SMOOTHING_SECONDS)
         self._graph = Graph(server)
         with self._graph.collecting():
-            self._mic_gate, self._gate = Gate(0), Gate(1)
+            self._mic_gate, self._loop_gate, self._gate = Gate(0), Gate(0), Gate(1)
             sounds = {MIC: Sig(mic, mul=self._mic_gate.signal)}
+            heard = []
             for name, use in patching.uses.items():
                 slot = self._slots[name] = Slot(files.get(use.patch, Path(use.patch)), report)
                 try:
                     if use.patch not in files:
                         raise FlexorError(f"There is no patch '{use.patch}'. Choose from: {', '.join(files)}.")
                     sounds[name] = self._build(slot, kind_in(slot.file), use, sounds)
+                    heard.append(Sig(sounds[name], mul=slot.controls["dry"][1]))
                 except Exception as error:
                     slot.fail(error)
                     sounds[name] = Sig([0, 0])
-            self.sound = Mix([sounds[name] for name in self._slots] or Sig([0, 0]), voices=2, mul=self._gate.signal)
+            self.sound = Mix(heard or Sig([0, 0]), voices=2, mul=self._gate.signal)
             self._loudness = Follower(Sig(self.sound, add=1e-12), freq=10)
         self._graph.pause()
 
@@ -89,11 +70,14 @@ class Rack:
     def enter(self) -> None:
         if not self.is_awake:
             self._graph.resume()
+            for loop in self._loops:
+                loop.position = 0
         elif self._hush_blocks > self._blocks_in(3 * FADE_SECONDS):  # a long last fade can be called off
             self._hush_blocks = 0
         if not self._hush_blocks:
             self._gate.move(1, SMOOTHING_SECONDS if self.is_awake else 0)
         self._mic_gate.move(1, SMOOTHING_SECONDS)
+        self._start_loops()
         self._restore_values()
         for slot in self._slots.values():
             if slot.patch:
@@ -103,6 +87,7 @@ class Rack:
     def leave(self) -> None:
         self._is_current, self._ring_seconds, self._quiet_seconds = False, 0.0, 0.0
         self._mic_gate.move(0, SMOOTHING_SECONDS)
+        self._loop_gate.move(0, DRONE_FADE_SECONDS)
         for slot in self._slots.values():
             while slot.held:
                 slot.call("note", slot.held.pop(), 0.0)
@@ -110,10 +95,15 @@ class Rack:
                 slot.gate.move(0, DRONE_FADE_SECONDS)
 
     def panic(self) -> None:
+        """Looping files stay silent until something is played."""
+        self._loop_gate.move(0, FADE_SECONDS)
+        self._are_loops_stopped = True
         self._release()
         self._hush(FADE_SECONDS)
 
     def play(self, note: Note) -> None:
+        if self._are_loops_stopped and note.velocity:
+            self._start_loops()
         slot = self._slots.get(note.target)
         if slot and math.isfinite(note.velocity) and 0 <= note.pitch <= 127:
             pitch, velocity = int(note.pitch), _clamp(note.velocity, 0, 1)
@@ -121,12 +111,16 @@ class Rack:
             slot.call("note", pitch, velocity)
 
     def change(self, change: Change) -> None:
+        if self._are_loops_stopped:
+            self._start_loops()
         slot = self._slots.get(change.patch)
         if slot and change.parameter in slot.controls and math.isfinite(change.value):
             parameter, control, _ = slot.controls[change.parameter]
             control.setValue(_clamp(change.value, parameter.low, parameter.high))
 
     def tick(self) -> None:
+        for loop in self._loops:
+            loop.tick()
         for slot in self._slots.values():
             slot.call("tick")
         if self._hush_blocks:
@@ -142,6 +136,7 @@ class Rack:
 
     def free(self) -> None:
         self._slots.clear()
+        self._loops.clear()
         self._graph.free()
 
     def _build(self, slot: Slot, kind: type[Patch], use: PatchUse, sounds: Mapping[str, PyoObject]) -> PyoObject:
@@ -151,13 +146,24 @@ class Rack:
             start = _clamp(value if math.isfinite(value) else parameter.default, parameter.low, parameter.high)
             slot.controls[key] = parameter, SigTo(start, SMOOTHING_SECONDS, init=start), start
         controls = {key: control for key, (_, control, _) in slot.controls.items()}
-        inputs = Mix([sounds[source] for source in use.inputs] or Sig([0, 0]), voices=2)
+        loops = [Loop(read_recording(file), self._rate, self._block) for file in use.input_files]
+        self._loops += loops
+        sources = [sounds[source] for source in use.inputs]
+        sources += [Sig(loop.sound, mul=self._loop_gate.signal) for loop in loops]
+        inputs = Mix(sources or Sig([0, 0]), voices=2)
         patch = kind(controls, inputs, self._rate, self._block, self.patching.tuning_hz)
+        if use.file:
+            patch.file = read_recording(use.file)
         sound = patch.build()
         if not isinstance(sound, PyoObject):
             raise TypeError("build() must return the pyo object to be heard")
-        slot.patch, slot.is_drone = patch, not (info.plays_notes or info.takes_input)
-        return Mix(finite(sound), voices=2, mul=Sig(controls["level"], mul=slot.gate.signal))
+        slot.patch, slot.is_drone = patch, kind.has_drone or not (info.plays_notes or info.takes_input)
+        gain = Sig(1 if kind.has_drone else controls["level"], mul=slot.gate.signal)
+        return tamed(Mix(finite(sound), voices=2, mul=gain))
+
+    def _start_loops(self) -> None:
+        self._loop_gate.move(1, SMOOTHING_SECONDS)
+        self._are_loops_stopped = False
 
     def _blocks_in(self, seconds: float) -> int:
         return math.ceil(seconds * self._rate / self._block) + 1

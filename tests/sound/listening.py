@@ -4,7 +4,8 @@ import numpy as np
 from scipy.signal import butter, sosfilt
 
 from instrument.preset.parameter import Patching, PatchUse
-from instrument.sound.offline import RATE, render_sound
+from instrument.sound.offline import BLOCK, RATE, render_sound
+from instrument.sound.server import output_buffer
 
 
 def use(patch, *inputs, **values):
@@ -19,6 +20,15 @@ def render(actions, uses=PIANO, seconds=1.0, folders=(), input=None):
     patchings = uses if isinstance(uses, list) else [Patching(uses, folders=tuple(folders))]
     actions = sorted(actions, key=lambda action: action.seconds)
     return np.concatenate(list(render_sound(actions, patchings, seconds=seconds, input=input)))
+
+
+def run(server, mixer, seconds):
+    blocks, output = [], output_buffer(server)
+    for _ in range(round(seconds * RATE / BLOCK)):
+        mixer.tick()
+        server.process()
+        blocks.append(output.copy())
+    return np.concatenate(blocks)
 
 
 def part(sound, start, stop):

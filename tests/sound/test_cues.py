@@ -8,8 +8,8 @@ from instrument.machine.settings import AudioSettings
 from instrument.preset.parameter import Patching
 from instrument.sound.mixer import Mixer
 from instrument.sound.offline import BLOCK, RATE
-from instrument.sound.server import offline_server, output_buffer
-from tests.sound.listening import PIANO, cents, click_decibels, decibels, part, render, strongest, use
+from instrument.sound.server import offline_server
+from tests.sound.listening import PIANO, cents, click_decibels, decibels, part, render, run, strongest, use
 
 ECHOES = Patching(PIANO | {"delay": use("delay", "piano", time=0.5, feedback=0.5)})
 WASH = Patching(PIANO | {"grains": use("granular", "piano", stretch=1), "delay": use("delay", "grains", feedback=0.9)})
@@ -26,15 +26,6 @@ class Mine(Patch):
 
 def drone(hertz):
     return Patching({"sine": use("sine", level=1, frequency=hertz)})
-
-
-def run(server, mixer, seconds):
-    blocks, output = [], output_buffer(server)
-    for _ in range(round(seconds * RATE / BLOCK)):
-        mixer.tick()
-        server.process()
-        blocks.append(output.copy())
-    return np.concatenate(blocks)
 
 
 def test_tails_ring_on_unchanged_through_cues():

@@ -1,4 +1,5 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from instrument.errors import FlexorError
 from instrument.preset.parameter import Patching
 from instrument.sound.library import patch_infos
 from instrument.sound.offline import RATE, render_sound
-from tests.sound.listening import PIANO, click_decibels, decibels, part, render, use
+from tests.sound.listening import PIANO, click_decibels, decibels, part, render, spectrum, use
 
 CHAIN = PIANO | {"grains": use("granular", "piano"), "delay": use("delay", "piano", "grains")}
 NOTE = [Note(0, "piano", 60, 1.0), Note(0.3, "piano", 60, 0)]
@@ -87,6 +88,29 @@ def test_a_broken_patch_is_shown_by_file_and_line(tmp_path, mistake):
 
 def test_built_in_patches_describe_themselves():
     infos = patch_infos()
-    assert {name for name, info in infos.items() if info.takes_input} == {"granular", "delay"}
-    assert {name for name, info in infos.items() if info.plays_notes} == {"piano"}
+    assert {name for name, info in infos.items() if info.takes_input} == {"granular", "delay", "reverb"}
+    assert {name for name, info in infos.items() if info.plays_notes} == {"piano", "sine", "sampler"}
     assert all((info.parameters["level"].low, info.parameters["level"].high) == (0, 1) for info in infos.values())
+
+
+def test_a_very_loud_patch_does_not_duck_the_others(tmp_path):
+    (tmp_path / "mine.py").write_text(PATCH.format("Sine(5000, mul=1e6)"))
+    tone = {"sine": use("sine", level=1, frequency=300)}
+    sounds = [render([], uses, 2, [tmp_path]) for uses in (tone, tone | {"mine": use("mine")})]
+    alone, beside = (strength[hertz < 400].max() for hertz, strength in (spectrum(part(s, 1, 2)) for s in sounds))
+    assert beside > 0.7 * alone
+
+
+def test_a_slow_patch_is_stopped_and_named(tmp_path):
+    slow = "    def tick(self):\n        import time; time.sleep(0.01)\n"
+    (tmp_path / "mine.py").write_text(PATCH.format("Sine()") + slow)
+    with pytest.raises(FlexorError, match=r"mine\.py: tick\(\) keeps taking longer"):
+        render([], {"mine": use("mine")}, folders=[tmp_path])
+
+
+def test_the_manuals_patch_trembles(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "patches.md").read_text(encoding="utf-8")
+    (tmp_path / "tremolo.py").write_text(manual.split("```python")[1].split("```")[0])
+    uses = {"sine": use("sine", level=1, dry=0), "it": use("tremolo", "sine", speed=1)}
+    sound = render([], uses, folders=[tmp_path])
+    assert decibels(part(sound, 0.2, 0.3)) > decibels(part(sound, 0.7, 0.8)) + 20
