@@ -3,8 +3,8 @@ LOCAL_UV := .tools/$(if $(filter Windows_NT,$(OS)),Scripts/uv.exe,bin/uv)
 UV := $(if $(shell uv --version 2>&1 | grep '^uv [0-9]'),uv,$(LOCAL_UV))
 RUN := $(UV) run --frozen
 
-.PHONY: demo test check bench media
-demo test check bench media: $(filter $(LOCAL_UV),$(UV))
+.PHONY: demo test check bench media docs
+demo test check bench media docs: $(filter $(LOCAL_UV),$(UV))
 
 demo:
 	$(RUN) flexor demo
@@ -30,6 +30,9 @@ bench:
 media:
 	$(RUN) python -m media.make
 	$(RUN) python -m media.screen
+
+docs:
+	$(RUN) python -m docs.make
 
 $(LOCAL_UV):
 	$(PYTHON) -m venv .tools

@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from instrument.gestures.models import MODELS
-from instrument.preset.music import Key
+from instrument.gestures.settings import ContinuousSettings
+from instrument.preset.music import PITCH_SCHEMA, Key
 from instrument.preset.parameter import Parameter, PatchInfo
 from instrument.preset.schema import FORMAT, Preset
 from instrument.preset.setlist import SetList
@@ -48,13 +49,31 @@ class _AsWritten(GenerateJsonSchema):
             field["default"] = "C major"
         return {key: each for key, each in field.items() if key != "default" or each not in (None, "", [], {})}
 
+    def model_schema(self, schema: Any) -> Json:
+        table = super().model_schema(schema)
+        if schema["cls"] is ContinuousSettings:
+            del table["properties"]["input"]["default"]
+            table["properties"]["input"]["description"] = "By default pitch where lift is a target, and otherwise emg"
+        return table
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
 
 def table_schema(model: type[BaseModel]) -> Json:
     schema = model.model_json_schema(schema_generator=_AsWritten, ref_template="#/definitions/{model}")
-    return {"definitions" if key == "$defs" else key: each for key, each in schema.items()}
+    return json.loads(json.dumps(schema), object_hook=_mended)
+
+
+def _mended(part: Json) -> Json:
+    """Where a validator hides a list or a table, pydantic limits its length as if it were text."""
+    names = {"$defs": "definitions"}
+    if part.get("type") != "string":
+        items = "Properties" if part.get("type") == "object" else "Items"
+        names |= {"minLength": f"min{items}", "maxLength": f"max{items}"}
+    if part.get("title") == "note":
+        return {"$ref": "#/definitions/note"} | {key: part[key] for key in part if key not in PITCH_SCHEMA}
+    return {names.get(key, key): each for key, each in part.items()}
 
 
 def set_list_schema() -> Json:
@@ -73,6 +92,7 @@ def preset_schema(patches: Mapping[str, PatchInfo]) -> Json:
             for model in keys["model"]["enum"]
         ]
     del tables["Options"]
+    tables["note"] = PITCH_SCHEMA
     tables["NoteMap"]["anyOf"] = [{"required": [key]} for key in ("notes", "scale", "sequence", "above_last")]
     settings = tables["PoseMap"]["properties"]["poses"]["additionalProperties"]  # delay.level = 1 is a table to TOML
     settings["additionalProperties"] = {"type": ["number", "object"], "additionalProperties": {"type": "number"}}

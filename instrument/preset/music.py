@@ -63,7 +63,7 @@ def _in_any_case(words: Iterable[str]) -> str:
 
 
 _NAME = f"[a-gA-G]([ -]?({_in_any_case(filter(None, ACCIDENTALS))}))? ?"
-_PITCH_SCHEMA = {
+PITCH_SCHEMA = {
     "type": ["string", "integer"],
     "pattern": f"^({_NAME}(-1|[0-9])|[0-9]+)$",
     "minimum": 0,
@@ -71,6 +71,6 @@ _PITCH_SCHEMA = {
 }
 _KEY_SCHEMA = {"type": "string", "pattern": f"^{_NAME}({_in_any_case([*MODES, 'm'])})?$"}
 
-Pitch = Annotated[int, BeforeValidator(parse_pitch), WithJsonSchema({"title": "note", **_PITCH_SCHEMA})]
+Pitch = Annotated[int, BeforeValidator(parse_pitch), WithJsonSchema({"title": "note", **PITCH_SCHEMA})]
 Chord = Annotated[tuple[Pitch, ...], OneOrMore, Field(max_length=16)]
 WrittenKey = Annotated[Key, PlainValidator(parse_key), WithJsonSchema(_KEY_SCHEMA)]

@@ -56,8 +56,8 @@ def find_cue(set_list: Path, number: int, written: str) -> Path:
     for path in (near, built_in_presets().get(key), bare, named_presets().get(key)):
         if path and path.is_file():
             return path
-    valid = [*(file.name for file in sorted(folder.glob("[!.]*.toml")) if file != set_list), *built_in_presets()]
-    mistake = Mistake(("cue", number, "preset"), f": there is no preset {written!r}. {choices(written, valid)}")
+    valid = [*(file.stem for file in sorted(folder.glob("[!.]*.toml")) if file != set_list), *built_in_presets()]
+    mistake = Mistake(("cue", number, "preset"), f": there is no preset {written!r}. {choices(near.stem, valid)}")
     raise FlexorError(mistake.told(set_list, read_text(set_list)))
 
 

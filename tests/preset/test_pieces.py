@@ -1,0 +1,167 @@
+import shlex
+import shutil
+import unicodedata
+from pathlib import Path
+
+import pytest
+import tomlkit
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+from instrument.cli import app
+from instrument.errors import FlexorError
+from instrument.preset.files import built_in_presets
+from instrument.preset.lines import line_of, with_forward_slashes
+from instrument.preset.review import Review
+from instrument.sound.library import patch_infos
+from instrument.stage.choice import Choice
+from instrument.stage.lesson import step_for
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "low-tide"
+
+
+@pytest.fixture
+def piece(tmp_path, monkeypatch):
+    """Zipped, sent, and unzipped under another name."""
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(shutil.make_archive("sent", "zip", EXAMPLE), "Marée basse")
+    return Path("Marée basse")
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
+def allowed(piece):
+    return Choice(preset=str(piece), patches=(piece / "patches",))
+
+
+def flexor(*words):
+    done = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    return done.exit_code, done.stdout
+
+
+def test_a_piece_opens_by_its_folder_and_describes_its_labels(piece):
+    presets = allowed(piece).presets()
+    assert [preset.name for preset in presets] == ["Shore", "Undertow"]
+    assert step_for("spread", presets).prompt.words.endswith(". Open the hand flat, as if smoothing sand")
+    assert "sand" not in step_for("thumb", presets).prompt.words
+
+
+@pytest.mark.parametrize(
+    "typed", [r'"sounds\bouée.flac"', r'"Sounds\\BOUÉE.FLAC"', r"'.\SOUNDS\bouée.flac'", r'"sounds/bou\u00e9e.flac"']
+)
+def test_a_path_is_found_however_it_was_typed(piece, typed):
+    sound = (piece / "sounds/buoy.flac").rename(piece / "sounds" / unicodedata.normalize("NFD", "Bouée.flac"))
+    (piece / "presets").mkdir()
+    (piece / "undertow.toml").rename(piece / "presets/undertow.toml")
+    edit(piece / "shore.toml", '"sounds/buoy.flac"', typed)
+    edit(piece / "piece.toml", '"undertow.toml"', r'"Presets\Undertow.toml"')
+    assert allowed(piece).presets()[0].uses["buoy"].file.samefile(sound)
+    assert flexor("presets", "validate", piece, "--patches", piece / "patches")[0] == 0
+
+
+@pytest.mark.parametrize("patch", ["swell", "piano"])
+def test_a_patch_runs_only_with_the_option_that_the_error_gives(piece, patch):
+    code = (piece / "patches/swell.py").read_text()
+    (piece / f"patches/{patch}.py").write_text(f"{code}\nopen('ran', 'w').close()\n")
+    with pytest.raises(FlexorError, match=f"{patch}.py is a program") as error:
+        Choice(preset=str(piece)).presets()
+    Choice(preset=str(piece)).files()
+    assert [flexor("presets", word, piece)[0] for word in ("validate", "show", "copy")] == [1, 0, 0]
+    assert not Path("ran").exists()
+    flexor("presets", "validate", piece, *shlex.split(str(error.value).partition(" add ")[2]))
+    assert Path("ran").exists()
+
+
+def test_validating_lists_every_problem_at_once(piece):
+    shutil.copy(piece / "sounds/buoy.flac", "far.flac")
+    edit(piece / "shore.toml", "buoy.flac", "gone.flac")
+    edit(piece / "shore.toml", "level = 0.6", "level = 6")
+    edit(piece / "shore.toml", '"D4"', '"H4"')
+    edit(piece / "shore.toml", 'to = "buoy"', 'to = "boy"')
+    edit(piece / "undertow.toml", 'input = "swell"', 'input = "../far.flac"')
+    edit(piece / "undertow.toml", 'from = "lift"', 'from = "lfit"')
+    edit(piece / "piece.toml", "[[cue]]", '[[cue]]\npreset = "prelude.toml"\n[[cue]]')
+    status, out = flexor("presets", "validate", piece)
+    expected = [
+        "cue[1].preset (line 11): there is no preset 'prelude.toml'",
+        "patches.buoy.file (line 17): 'sounds/gone.flac' is missing",
+        "map[1].scale (line 27)",
+        "patches.buoy.level (line 19): 6 is outside",
+        "map[2].to (line 32)",
+        "--patches",
+        "'../far.flac' is outside the piece",
+        "map[2].from (line 26)",
+    ]
+    problems = out.partition("\nProblems\n")[2].splitlines()
+    assert status == 1 and all(words in line for words, line in zip(expected, problems, strict=True))
+    assert "Tap freely" in out and "smoothing sand" in out
+
+
+def test_validating_names_the_labels_that_a_profile_lacks(tmp_path, profile):
+    shutil.copytree(profile.folder, tmp_path / "me", ignore=shutil.ignore_patterns("ring"))
+    assert flexor("presets", "validate", "tabletop", "--profile", profile.folder)[0] == 0
+    status, out = flexor("presets", "validate", "tabletop", "--profile", tmp_path / "me")
+    assert status == 1 and "lacks ring. Run: flexor teach tabletop" in out
+
+
+@pytest.mark.parametrize("value", ["1", '"x"', "[]", "[[]]", "{}", "{a=1}", "[{}]", '"\\u0000.wav"'])
+def test_validating_survives_any_value(piece, value):
+    patches = patch_infos()
+    names = {name: name for name in patches}
+    for path in (piece / "piece.toml", piece / "shore.toml"):
+        text = path.read_text()
+        for line in {line for line in text.splitlines() if " = " in line}:
+            path.write_text(text.replace(line, f"{line.split()[0]} = {value}"))
+            assert Review(path, names, patches.get, ()).title
+        path.write_text(text)
+
+
+def test_the_files_to_watch_include_those_of_a_broken_preset(piece):
+    edit(piece / "undertow.toml", '"dtw"', "dtw")
+    names = {"piece.toml", "shore.toml", "undertow.toml", "buoy.flac", "swell.py"}
+    assert {file.name for file in allowed(piece).files()} == names
+
+
+def test_a_zip_or_a_plain_folder_is_named_as_such(piece):
+    for name, words in [("sent.zip", "Unzip"), (str(piece / "sounds"), "no piece.toml")]:
+        with pytest.raises(FlexorError, match=words):
+            Choice(preset=name).presets()
+
+
+def test_a_copy_brings_its_sounds_and_never_overwrites(piece):
+    assert flexor("presets", "copy", piece / "shore.toml", "new/mine")[0] == 0
+    assert flexor("presets", "validate", "new/mine.toml")[0] == 0
+    with pytest.raises(FlexorError, match="exists already"):
+        flexor("presets", "copy", "lift", "new/mine.toml")
+    assert Path("new/mine.toml").read_bytes() == (piece / "shore.toml").read_bytes()
+    for _ in range(2):
+        flexor("presets", "copy", "lift")
+    assert sorted(path.name for path in Path().glob("my-*")) == ["my-lift-2.toml", "my-lift.toml"]
+
+
+def test_presets_and_patches_are_listed(piece):
+    assert all(f"\n{name} " in "\n" + flexor("presets")[1] for name in built_in_presets())
+    assert "0.2 to 8 Hz" in flexor("patches", "Swell", "--patches", piece / "patches")[1]
+    with pytest.raises(FlexorError, match="Did you mean 'delay'"):
+        flexor("patches", "dely")
+
+
+@pytest.mark.parametrize(
+    ("keys", "line"),
+    [(["about"], 1), (["map", 0], 4), (["map", 0, "to", 1], 7), (["x", "to"], 10), (["map", 1, "to"], 12)],
+)
+def test_a_key_is_found_on_its_line(keys, line):
+    text = "about = '''\n[[map]]\n''' # [\n[[map]]\nto = [\n  '[',\n  \"#\",\n]\n[x]\nto = 1\n[[map]]\nTo = 2"
+    assert line_of(keys, text) == line
+
+
+@given(st.lists(st.text("ab\"'\\[]{}#\n=", max_size=8), min_size=1, max_size=6))
+def test_no_text_upsets_the_lines_or_is_taken_for_a_path(values):
+    text = tomlkit.dumps({f"k{at}": value for at, value in enumerate(values)})
+    assert [line_of([f"k{at}"], text) - 1 for at in range(len(values))] == list(range(len(values)))
+    assert with_forward_slashes(text, [".wav"]) == text
