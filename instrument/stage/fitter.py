@@ -1,6 +1,5 @@
 """Fitting in a process of its own, so that the sound never stops for it."""
 
-import os
 from collections.abc import Sequence
 from contextlib import closing
 from multiprocessing.connection import Connection
@@ -10,13 +9,13 @@ from instrument.core.actions import Cue, Note
 from instrument.fitting.learn import learn
 from instrument.preset.schema import Preset
 from instrument.stage.choice import Choice
+from instrument.stage.link import give_way
 from instrument.takes.profile import Profile
 from instrument.takes.take import Take
 
 
 def fit(front: Connection, presets: Sequence[Preset], profile: Path, sync: Path | None, take: Take | None) -> None:
-    if hasattr(os, "nice"):
-        os.nice(15)
+    give_way()
     front.send(learn(presets, Profile(profile), sync, take, on_progress=front.send))
 
 

@@ -81,6 +81,12 @@ def _follow_the_parent() -> None:
         os._exit(1)
 
 
+def give_way() -> None:
+    """For the processes that fit and render meanwhile."""
+    if hasattr(os, "nice"):
+        os.nice(5)
+
+
 def hurry() -> None:
     """For the processes between a sample and its sound, where no thread may wait long for another."""
     sys.setswitchinterval(0.0003)

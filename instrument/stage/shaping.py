@@ -1,6 +1,5 @@
 """Changing the preset that is playing. The changes live in the stage's presets, so they outlast any screen."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
@@ -18,6 +17,7 @@ from instrument.gestures.settings import IN_PLAY, ContinuousSettings
 from instrument.preset import editing
 from instrument.preset.knobs import EXAMPLES, Knob, Value, knobs_of, with_value
 from instrument.preset.schema import Preset
+from instrument.stage.link import give_way
 from instrument.stage.stage import Stage
 from instrument.takes.profile import Profile
 
@@ -35,8 +35,7 @@ _KEPT: WeakKeyDictionary[Stage, list[Variant]] = WeakKeyDictionary()  # so that 
 
 
 def fit_variants(front: Connection, saved: Preset, profile: Path, token: tuple[Path, str]) -> None:
-    if hasattr(os, "nice"):
-        os.nice(15)
+    give_way()
     lesson = Profile(profile)
     for name, settings in _variants(saved):
         try:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
+from rich.segment import Segment
 from rich.text import Text
+from textual.strip import Strip
 from textual.widget import Widget
 
 from instrument.tui.look import FAINT
@@ -14,6 +16,7 @@ RISING, WIDENING = " ▁▂▃▄▅▆▇█", " ▏▎▍▌▋▊▉█"
 
 class Drawing(Widget, Generic[State]):
     state: State | None = None
+    _drawn_for: object = None
 
     def set(self, state: State) -> None:
         """It is drawn again only if the state differs, so round what need not be exact."""
@@ -21,10 +24,18 @@ class Drawing(Widget, Generic[State]):
             self.state = state
             self.refresh()
 
-    def render(self) -> Text:
+    def render_line(self, y: int) -> Strip:
+        """Lines go to the screen as they are, which is cheaper than having a `Text` laid out."""
         width, height = self.content_size
-        lines = [] if self.state is None or not width or not height else self.lines(self.state, width, height)
-        return Text("\n", no_wrap=True, overflow="ellipsis").join(lines)
+        if self._drawn_for != (self.state, width, height):
+            self._drawn_for = self.state, width, height
+            self._lines = (
+                [] if self.state is None or not width or not height else list(self.lines(self.state, width, height))
+            )
+        line, base = self._lines[y].copy() if y < len(self._lines) else Text(), self.rich_style
+        line.truncate(width, overflow="ellipsis", pad=True)
+        line.stylize_before(line.style)
+        return Strip(Segment.apply_style(line.render(self.app.console), base), width)
 
     def lines(self, state: State, width: int, height: int) -> Iterable[Text]:
         raise NotImplementedError
