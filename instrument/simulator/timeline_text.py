@@ -45,6 +45,8 @@ def parse_timeline(text: str, origin: str) -> Timeline:
 def _bare(line: str) -> str:
     """Without comment, quotes, capitals and invisible characters. The # of C# starts no comment."""
     line = re.sub('["“”\ufeff\u200b]', "", re.sub(r"[^\S\t]", " ", unicodedata.normalize("NFC", line)))
+    if broken := re.search(r"#(?:N/A|(?:REF|VALUE|NUM|DIV/0)!|NAME\?)", line):
+        raise FlexorError(f"{broken[0]} is a spreadsheet's error, and no comment. Correct that cell.")
     line = re.split(r"(?:^|[ \t,;])(?:#|//)", line)[0].strip(_GAP).lower()
     if len(line) > MAX_LINE:
         raise FlexorError(f"it is over the limit of {MAX_LINE} characters. Write one thing on each line.")
@@ -91,7 +93,7 @@ def _cells(rest: str, gap: str, has_header: bool) -> list[str]:
     """What follows a gesture's label. The gap before the label shows what separates them."""
     if ";" in gap or "\t" in gap:
         rest = re.sub(r"(?<=\d),(?=\d)", ".", rest)
-    elif gap != "," and (unclear := re.search(r"[\d.]+,\d+", rest)):
+    elif gap != "," and (unclear := re.search(r"(?<![\d.])\d+,\d+(?![\d.])", rest)):
         raise FlexorError(f"{unclear[0]!r} could be one number or two. Write a decimal point, or add a space.")
     rest = re.sub(r" +(?=(?:ms|s|sec|seconds)\b|%)", "", rest)
     rest = re.sub(rf"\b({'|'.join(COLUMNS)})[ =:]+", r"\1=", rest)

@@ -27,6 +27,7 @@ def moves(text):
     [
         ("1:05.5 Spread", Move(65.5, "spread", 1)),
         ("2 s: thumb 250 ms ff  # loud", Move(2, "thumb", 0.25, 1.4)),
+        ("2, thumb ,0.25,1.2", Move(2, "thumb", 0.25, 1.2)),
         ("2 thumb p", Move(2, "thumb", effort=0.8)),
         ("2,lift,,0.5,", Move(2, "lift", 1, 0.5)),
         ('"2,5";"lift";"1,5"', Move(2.5, "lift", 1.5)),
@@ -60,6 +61,7 @@ def test_commands_and_pedals_come_in_order_of_time():
         ("1\tspread\t\t1.2", "length or the effort"),
         ("1 thumb 0.1 90", "up to 3"),
         ("1 thumb index", "not a time or a length"),
+        ("#REF!,thumb", "spreadsheet's error"),
         ("1 cue", "cue CUE"),
         ("1 transpose up", "whole number"),
         ("1 pedal", "pedal down"),
