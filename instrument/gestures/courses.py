@@ -33,7 +33,8 @@ def courses_of(examples: Iterable[tuple[Steps, Array]], home: float, least_way: 
         edges = [0, *np.flatnonzero(np.diff(take.phases != Phase.REST, prepend=False, append=False)), len(curve)]
         for before, start, stop, after in (edges[at : at + 4] for at in range(0, len(edges) - 3, 2)):
             held = start + np.flatnonzero(take.phases[start:stop] == Phase.HELD)
-            level, leaving = np.median(curve[held]), start + np.flatnonzero(take.progress[start:stop] >= 0.5)[-1] + 1
+            level = float(np.median(curve[held]))
+            leaving = start + np.flatnonzero(take.progress[start:stop] >= 0.5)[-1] + 1
             if abs(level - home) < least_way:
                 continue
             if (resting := _settled(curve[before:start], home, take)) is not None:

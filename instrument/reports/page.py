@@ -4,7 +4,6 @@ import csv
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from importlib.resources import files
 from math import isnan
 from numbers import Integral
@@ -58,7 +57,7 @@ class Report:
 def write_report(path: Path, report: Report) -> None:
     pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters |= {"shown": _shown, "base64": lambda data: b64encode(data).decode()}
-    pages.tests |= {kind.__name__.lower(): partial(_is_a, kind) for kind in (Table, Plot, Sound)}
+    pages.filters["kind"] = lambda block: type(block).__name__
     template = pages.from_string((files(__package__) / "page.html").read_text(encoding="utf-8"))
     with replacing(path) as draft:
         draft.write_text(template.render(report=report), encoding="utf-8", errors="replace")
@@ -81,7 +80,3 @@ def _shown(cell: Cell, decimals: int) -> str:
     if _is_blank(cell):
         return "\N{EN DASH}"
     return str(cell) if isinstance(cell, str | Integral) else f"{cell:z.{decimals}f}"
-
-
-def _is_a(kind: type, block: Block) -> bool:
-    return isinstance(block, kind)

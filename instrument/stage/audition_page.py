@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from instrument.gestures.courses import ARRIVED, median_ms
 from instrument.gestures.response import PLAYED
-from instrument.reports.page import Block, Report, Sound, Table
+from instrument.reports.page import Block, Cell, Report, Sound, Table
 from instrument.reports.plots import COLOURS, DIM, FAINT, plot
 from instrument.reports.sounds import sound
 from instrument.stage.audition import GESTURE, Audition, Hearing, sound_files
@@ -39,7 +39,9 @@ def verdict(heard: Audition) -> str:
 
 
 def times_table(heard: Audition) -> Table:
-    rows = [(each.name, *map(median_ms, each.courses), *map(len, each.courses)) for each in heard.hearings]
+    rows: list[tuple[Cell, ...]] = [
+        (each.name, *map(median_ms, each.courses), *map(len, each.courses)) for each in heard.hearings
+    ]
     columns = ("Model", "Attack, ms", "Release, ms", "Rises", "Falls")
     return Table("In this take, with how many rises and falls were timed.", columns, rows)
 
@@ -65,14 +67,14 @@ def page(heard: Audition, folder: Path) -> Report:
                 f"The stretch that is drawn, from {start:.1f} to {stop:.1f} s. The files beside this page are whole.",
                 *(_excerpt(hearing.name, path, start, stop) for hearing, path in sounds),
             ],
-            "Method": [f"The take is {heard.take.name}, and the models read its {first.settings.input}.", *METHOD],
+            "Method": [f"The take is {Path(heard.take.name).name}, read as {first.settings.input}.", *METHOD],
         },
     )
 
 
 def _lesson_table(heard: Audition) -> Table:
     times = {hearing.name: hearing.program.times[GESTURE] for hearing in heard.hearings}
-    rows = [
+    rows: list[tuple[Cell, ...]] = [
         (name, *(time.ms for time in each), " and ".join(time.direction for time in each if time.evidence != PLAYED))
         for name, each in times.items()
     ]

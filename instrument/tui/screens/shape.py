@@ -173,3 +173,6 @@ class Shape(Page):
             (live := self.query_one("#live")).remove_children()
             self._panels = {panel.gesture: panel for panel in panels_of(program)}
             live.mount_all(self._panels.values())
+        elif program:
+            for panel in self._panels.values():
+                panel.describe(program)

@@ -29,6 +29,10 @@ class Panel(Vertical):
         self.gesture, self._number = name, number
         self._is_muted: bool | None = None
         self.settings, self.fitted = program.preset.gestures[name], program.fitted[name]
+        self.describe(program)
+
+    def describe(self, program: Program) -> None:
+        """Show what the preset says of it now."""
 
     def hear(self, event: Event) -> None:
         raise NotImplementedError
@@ -77,9 +81,11 @@ class Pose(Panel):
 class Value(Panel):
     def compose(self) -> ComposeResult:
         self._curve, self._share_of, self._share, self._drawn = Curve(), share_of(self.settings), 0.0, 0.0
-        attack = float(self.fitted.arrays.get("attack_ms", "nan"))
-        self.border_subtitle = Text(self.settings.model.upper() + (f" · attack {attack:.0f} ms" if attack >= 0 else ""))
         yield self._curve
+
+    def describe(self, program: Program) -> None:
+        attacks = [f" · attack {each.ms:.0f} ms" for each in program.times.get(self.gesture, [])[:1] if each.ms >= 0]
+        self.border_subtitle = Text(self.settings.model.upper() + "".join(attacks))
 
     def hear(self, event: Event) -> None:
         if (share := self._share_of(event.label, event.value)) is not None:
