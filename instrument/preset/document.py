@@ -23,10 +23,10 @@ class Mistake(NamedTuple):
     words: str  # that follow the keys
 
     def told(self, origin: str | Path, text: str = "") -> str:
-        """Such as `mine.toml: map[2].range (line 14): ...`, counting from 1."""
+        """Such as `line 14 of mine.toml: map[2].range: ...`, counting from 1."""
         where = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in self.keys).lstrip(".")
-        line = f" (line {line_of(self.keys, text)})" if self.keys and text else ""
-        return f"{origin}: {where or 'the file'}{line}{self.words}"
+        line = f"line {line_of(self.keys, text)} of " if self.keys and text else ""
+        return f"{line}{origin}: {where or 'the file'}{self.words}"
 
 
 def read_document(path: Path, schema: type[Schema], context: object = None) -> Schema:

@@ -88,14 +88,14 @@ def test_validating_lists_every_problem_at_once(piece):
     edit(piece / "piece.toml", "[[cue]]", '[[cue]]\npreset = "prelude.toml"\n[[cue]]')
     status, out = flexor("presets", "validate", piece)
     expected = [
-        "cue[1].preset (line 11): there is no preset 'prelude.toml'",
-        "patches.buoy.file (line 17): 'sounds/gone.flac' is missing",
-        "map[1].scale (line 27)",
-        "patches.buoy.level (line 19): 6 is outside",
-        "map[2].to (line 32)",
+        f"line 11 of {piece / 'piece.toml'}: cue[1].preset: there is no preset 'prelude.toml'",
+        f"line 17 of {piece / 'shore.toml'}: patches.buoy.file: 'sounds/gone.flac' is missing",
+        f"line 27 of {piece / 'shore.toml'}: map[1].scale",
+        f"line 19 of {piece / 'shore.toml'}: patches.buoy.level: 6 is outside",
+        f"line 32 of {piece / 'shore.toml'}: map[2].to",
         "--patches",
         "'../far.flac' is outside the piece",
-        "map[2].from (line 26)",
+        f"line 26 of {piece / 'undertow.toml'}: map[2].from",
     ]
     problems = out.partition("\nProblems\n")[2].splitlines()
     assert status == 1 and all(words in line for words, line in zip(expected, problems, strict=True))

@@ -74,7 +74,7 @@ def test_any_value_under_any_key_is_read_or_refused_by_name(value):
         try:
             parse_document(CONCERT.replace(line, f"{line.split()[0]} = {value}"), "mine.toml", Preset, PATCHES)
         except FlexorError as error:
-            assert str(error).startswith("mine.toml")
+            assert "mine.toml" in str(error).partition(":")[0]
 
 
 @given(st.integers(0, len(CONCERT)), st.integers(0, 40), st.text(max_size=5))
