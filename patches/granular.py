@@ -2,7 +2,7 @@ import random
 from typing import ClassVar
 
 import numpy as np
-from pyo import DataTable, Follower, HannTable, Mix, NewTable, Noise, Particle, PyoObject, Sig, SigTo, TableFill
+from pyo import ButLP, DataTable, Follower, HannTable, Mix, NewTable, Noise, Particle, PyoObject, Sig, SigTo, TableFill
 
 from instrument.sound.patch import Parameter, Patch, level
 
@@ -10,6 +10,7 @@ MEMORY_SECONDS = 20  # pyo's positions are 32-bit floats, so a longer table woul
 SCATTER_SECONDS = 0.03  # grains that all start at one place buzz
 ATTACK_RISE = 1.5  # a level this far above the recent one is a new attack
 ATTACK_FLOOR = 0.002
+CEILING_HZ = 12000  # for grains once transposed, which would otherwise hiss and alias
 LONGEST_SECONDS = 0.5  # of a grain
 FROZEN_SECONDS = 2.2  # enough for the longest grain, two octaves up and scattered
 
@@ -29,11 +30,12 @@ class Grains(Patch):
     takes_input = True
 
     def build(self) -> PyoObject:
-        mono = Mix(self.input, mul=0.5)
+        mono = Mix(self.input, mul=0.5, add=1e-12)  # the offset keeps clear of slow denormal numbers
         memory = self.memory = NewTable(MEMORY_SECONDS)
         self.frames = memory.getSize()
-        self.recorder = TableFill(mono, memory)
-        self.loudness = Follower(Sig(mono, add=1e-12), freq=15)
+        self.ceiling = SigTo(CEILING_HZ, 0.05, init=CEILING_HZ)
+        self.recorder = TableFill(ButLP(ButLP(mono, self.ceiling), self.ceiling), memory)
+        self.loudness = Follower(mono, freq=15)
         self.recent_loudness = self.since_attack = self.overlap = 0.0
         self.random = random.Random(1)
         self.gain = SigTo(0, 0.05)
@@ -68,6 +70,7 @@ class Grains(Patch):
             self.controls[name].value for name in ("density", "size", "pitch", "spread", "stretch")
         )
         speed = 2 ** (pitch / 12)
+        self.ceiling.setValue(CEILING_HZ / max(speed, 1))
         # A grain that reads faster than the recorder writes must start far enough back never to overtake it.
         nearest = size * max(speed - 1, 0) + 2 * self.block_seconds
         scatter = SCATTER_SECONDS * (1 + 4 * spread)

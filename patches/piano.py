@@ -107,7 +107,7 @@ class Voice:
         self.pitch, self.held, self.fading, self.struck, self.ends = pitch, True, False, now, now + ring
 
     def fade(self, seconds: float, now: float) -> None:
-        if now + seconds < self.ends:
+        if now + seconds < self.ends or not self.fading:
             self.gate.setTime(seconds)
             self.gate.setValue(seconds * 1e-9)  # SigTo starts a new ramp only for a new value
             self.ends = now + seconds
@@ -151,7 +151,9 @@ class Piano(Patch):
             self.press(*self.waiting.popleft())
         pedal = self.controls["sustain"].value >= 0.5
         for voice in self.busy.copy():
-            if self.now > voice.ends:
+            if self.now > voice.ends and not voice.fading:  # its gate must close, or its next note would click
+                voice.fade(STEAL_SECONDS, self.now)
+            elif self.now > voice.ends:
                 voice.stop()
                 self.busy.remove(voice)
                 self.idle.append(voice)

@@ -68,3 +68,7 @@ def test_no_click_and_nothing_left_sounding(notes):
     sound = render(notes, seconds=4)
     assert click_decibels(sound) < -70
     assert decibels(part(sound, 3.5, 4)) < -100
+
+
+def test_a_voice_that_rang_out_while_held_starts_its_next_note_without_a_click():
+    assert click_decibels(render(played(108, stop=2.5) + played(48, 0.9, 2.7, 3), seconds=3), after=2) < -70
