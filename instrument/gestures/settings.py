@@ -34,12 +34,16 @@ class HeldSettings(Section):
     """What classifiers and continuous gestures share. Both learn from held poses."""
 
     model: str
-    input: InputName = "emg"
-    examples: Literal["onset", "static"] = "onset"
+    input: InputName = Field("emg", description="`mav` is the paper's feature. A lift reads `pitch` by default")
+    examples: Literal["onset", "static"] = Field(
+        "onset", description="Learn from the movement into the pose too, or from the held pose alone"
+    )
     sensitivity: float = Field(
         100, ge=25, le=400, description="In percent: at 200, half the lesson's effort plays as the lesson's did"
     )
-    options: SerializeAsAny[Options] = Field(default_factory=dict, validate_default=True)
+    options: SerializeAsAny[Options] = Field(
+        default_factory=dict, validate_default=True, description="Those of its model"
+    )
 
     @field_validator("options", mode="before")
     @classmethod
@@ -62,7 +66,12 @@ class HeldSettings(Section):
 
 class ClassifierSettings(HeldSettings):
     model: ClassifierName
-    labels: tuple[Label, ...] | None = Field(None, min_length=1, max_length=32)
+    labels: tuple[Label, ...] | None = Field(
+        None,
+        min_length=1,
+        max_length=32,
+        description="By default, all in the profile. With one, it waits for a close match",
+    )
 
     def wanted(self, available: Sequence[str]) -> list[str]:
         """Poses that are not listed teach it what to ignore, except a lift, during which the hand may do anything."""
@@ -79,7 +88,9 @@ class ClassifierSettings(HeldSettings):
 
 class ContinuousSettings(HeldSettings):
     model: ContinuousName
-    targets: dict[Label, Annotated[float, Field(ge=-1e6, le=1e6)]] = Field({REST: 0.0, LIFT: 1.0}, max_length=32)
+    targets: dict[Label, Annotated[float, Field(ge=-1e6, le=1e6)]] = Field(
+        {REST: 0.0, LIFT: 1.0}, max_length=32, description="The value of each label"
+    )
     attack_ms: float = Field(0, description="From the start of a movement to 90% of the way; 0 is the model's own")
     release_ms: float = Field(0, description="From the start of the way back to within 10%; 0 is the model's own")
 

@@ -21,7 +21,7 @@ def patch_files(folders: Sequence[Path] = ()) -> Mapping[str, Path]:
     for folder in folders:
         if not folder.is_dir():
             raise FlexorError(f"{folder} is not a folder. Name the folder that holds your patch files.")
-    return {file.stem: file for folder in (PATCHES, *folders) for file in sorted(folder.glob("[!._]*.py"))}
+    return {file.stem.lower(): file for folder in (PATCHES, *folders) for file in sorted(folder.glob("[!._]*.py"))}
 
 
 def load_patch(file: Path) -> type[Patch]:

@@ -12,7 +12,7 @@ from instrument.takes.take import EMG
 
 class DtwSettings(Section):
     model: Literal["dtw"]
-    labels: tuple[Label, ...] = Field(FINGERS, min_length=1, max_length=16)
+    labels: tuple[Label, ...] = Field(FINGERS, min_length=1, max_length=16, description="The labels that fire")
     sensitivity: float = Field(
         100, ge=25, le=400, description="In percent: at 200, half the lesson's effort plays as the lesson's did"
     )
