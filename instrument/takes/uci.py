@@ -1,0 +1,150 @@
+"""Reads the UCI repository's "EMG data for gestures": one file, a folder of people, or an archive of that folder."""
+
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
+from typing import IO, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from instrument.errors import FlexorError
+from instrument.labels import FIST, REST, SPREAD
+from instrument.takes.table import HEADER_LINES, read_table
+from instrument.takes.take import EMG, FULL_SCALE, MYO_CHANNELS, Array, Layout, Stream, Take
+
+LABELS = (REST, FIST, "flexion", "extension", "radial", "ulnar", SPREAD)  # classes 1 to 7; 0 is unmarked
+COLUMNS = (*(f"channel{number + 1}" for number in range(MYO_CHANNELS)), "class")
+COUNT = 1e-5
+MAX_FILE_BYTES, MAX_BYTES, MAX_ENTRIES, MAX_SECONDS = 20_000_000, 500_000_000, 2000, 600
+HEAD_BYTES = 4096
+DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, OSError, RuntimeError)
+
+
+class Span(NamedTuple):
+    label: str
+    start: int  # rows of the take
+    stop: int
+
+
+class UciFile(NamedTuple):
+    person: str  # the name of its folder
+    take: Take
+    spans: tuple[Span, ...]
+    rows: NDArray[np.int8]  # in counts, with every repeat, as the file has them
+    classes: NDArray[np.int8]  # of those rows
+
+    def cut(self, span: Span) -> Take:
+        values, layout = self.take.streams[EMG].values[span.start : span.stop], self.take.layout
+        return Take(self.take.name, layout, {EMG: Stream(np.arange(len(values)) / layout.rate, values)})
+
+
+def is_uci(path: Path) -> bool:
+    """Whether it is or holds such a file. A damaged or oversized archive is refused by name."""
+    return any(_has_header(file.read(HEAD_BYTES)) for _, file, _ in _texts(path))
+
+
+def read_uci(path: Path, on_progress: Callable[[float], object] = lambda _: None) -> list[UciFile]:
+    """In order of person and name. Nothing is extracted, and files of other kinds are passed over."""
+    found = []
+    for name, file, share in _texts(path):
+        if _has_header(head := _read(name, file, HEAD_BYTES)):
+            found.append(_parse(name, head + _read(name, file, MAX_FILE_BYTES)))
+        on_progress(share)
+    if not found:
+        raise FlexorError(f"{path} holds no UCI file. Name a .txt file headed time, channel1 to channel8, class.")
+    return sorted(found, key=lambda each: (each.person, each.take.name))
+
+
+def _has_header(head: bytes) -> bool:
+    return any(re.search(rb"(?i)time.*channel ?8.*class", line) for line in head.splitlines()[:HEADER_LINES])
+
+
+def _read(name: str, file: IO[bytes], most: int) -> bytes:
+    try:
+        return file.read(most)
+    except DAMAGE as error:
+        raise _damaged(name, error) from None
+
+
+def _damaged(name: object, error: Exception) -> FlexorError:
+    return FlexorError(f"{name} cannot be read ({error}). Check the path, or download it again.")
+
+
+def _texts(path: Path) -> Iterator[tuple[str, IO[bytes], float]]:
+    """Each text file's name, the open file, and the share of the whole that lies before it."""
+    total = 0
+    try:
+        for count, (name, size, opened, share) in enumerate(_entries(path), 1):
+            if (total := total + size) > MAX_BYTES or count > MAX_ENTRIES:
+                limit = f"{MAX_BYTES // 10**6} MB or {MAX_ENTRIES} files"
+                raise FlexorError(f"{path} is over the limit of {limit}. Keep only the UCI files in it.")
+            if name.lower().endswith(".txt") and not PurePosixPath(name).name.startswith("."):
+                if size > MAX_FILE_BYTES:
+                    raise FlexorError(f"{name} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split or remove it.")
+                with opened() as file:
+                    yield name, file, share
+    except DAMAGE as error:
+        raise _damaged(path, error) from None
+
+
+def _entries(path: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes]], float]]:
+    if path.is_dir() or path.suffix.lower() == ".txt":
+        files = [path, *(file for depth in range(3) for file in path.glob("*/" * depth + "*.[tT][xX][tT]"))]
+        for at, file in enumerate(files):
+            if not file.is_dir():
+                yield file.absolute().as_posix(), file.stat().st_size, partial(open, file, "rb"), at / len(files)
+    elif zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as zipped:
+            for at, info in enumerate(infos := zipped.infolist()):
+                yield f"{path}/{info.filename}", info.file_size, partial(zipped.open, info), at / len(infos)
+    elif tarfile.is_tarfile(path):
+        with path.open("rb") as raw, tarfile.open(fileobj=raw) as tar:
+            for member in tar:
+                name = f"{path}/{member.name}" if member.isfile() else ""  # links are not followed
+                opened = cast(Callable[[], IO[bytes]], partial(tar.extractfile, member))
+                yield name, member.size, opened, raw.tell() / path.stat().st_size
+
+
+class _InMemory(NamedTuple):
+    """As much of a path as `read_table` uses."""
+
+    name: str
+    data: bytes
+
+    def stat(self) -> SimpleNamespace:
+        return SimpleNamespace(st_size=len(self.data))
+
+    def read_text(self, encoding: str) -> str:
+        return self.data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _parse(name: str, data: bytes) -> UciFile:
+    values, remarks = read_table(cast(Path, _InMemory(name, data)), "time", lambda _: COLUMNS)
+    seconds, counts, classes = values[:, 0] / 1000, (values[:, 1:-1] / COUNT).round(), values[:, -1]
+    if len(values) < 2 or (np.diff(seconds) < 0).any() or not 0 < seconds[-1] - seconds[0] <= MAX_SECONDS:
+        raise FlexorError(f"{name}: time must rise, in ms, for at most {MAX_SECONDS} s. Use the file as published.")
+    if counts.min() < -FULL_SCALE or counts.max() >= FULL_SCALE:
+        raise FlexorError(f"{name}: readings must be a Myo's counts times {COUNT:g}. Use the file as published.")
+    if not np.isin(classes, range(len(LABELS) + 1)).all():
+        raise FlexorError(f"{name}: each class must be a whole number from 0 to {len(LABELS)}. Correct that column.")
+    layout, where = Layout(), PurePosixPath(name.replace("\\", "/"))
+    ticks = np.arange(int((seconds[-1] - seconds[0]) * layout.rate + 1e-6) + 1) / layout.rate
+    in_force = (seconds - seconds[0]).searchsorted(ticks + 1e-6) - 1
+    take = Take(where.stem, layout, {EMG: Stream(ticks, counts[in_force].astype(np.float32))}, remarks)
+    return UciFile(where.parent.name, take, _spans(classes[in_force]), counts.astype(np.int8), classes.astype(np.int8))
+
+
+def _spans(classes: Array) -> tuple[Span, ...]:
+    edges = np.flatnonzero(np.diff(classes, prepend=-1, append=-1)).tolist()
+    runs = zip(edges, edges[1:], strict=False)
+    return tuple(Span(LABELS[int(classes[start]) - 1], start, stop) for start, stop in runs if classes[start])
