@@ -10,6 +10,7 @@ from instrument.commands import COMMANDS
 from instrument.features.raw import RAW_FEATURES
 from instrument.gestures.blend import BlendSettings
 from instrument.gestures.models import MODELS
+from instrument.gestures.paper_dtw import PaperDtwSettings
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
 from instrument.gestures.strikes.settings import DtwSettings
 from instrument.preset.document import read_tables
@@ -26,6 +27,7 @@ from instrument.sound.library import patch_infos
 
 FAMILIES = {
     "DTW: single fires": DtwSettings,
+    "The paper's DTW: single fires, as in Wekinator": PaperDtwSettings,
     "Classifier: a state": ClassifierSettings,
     "Continuous: a value": ContinuousSettings,
     "Blend: a share of each pose": BlendSettings,

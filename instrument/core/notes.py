@@ -7,7 +7,7 @@ from instrument.core.actions import Action
 from instrument.core.playing import Playing, Share, bent
 from instrument.core.program import Program
 from instrument.gestures.settings import ClassifierSettings
-from instrument.gestures.strikes.settings import DtwSettings
+from instrument.gestures.strikes.settings import FireSettings
 from instrument.labels import MIC, MIDI, REST
 from instrument.preset.maps import NoteMap
 
@@ -22,7 +22,7 @@ class NoteMapping:
         self._section, self._key, self._playing, self._share = section, program.preset.key, playing, share
         self._gesture = gesture = program.preset.gestures.get(section.origin)
         taught = program.fitted[section.origin].labels if gesture else (section.origin,)
-        labels = (section.label,) if section.label else gesture.labels if isinstance(gesture, DtwSettings) else taught
+        labels = (section.label,) if section.label else gesture.labels if isinstance(gesture, FireSettings) else taught
         self._chords, self._label, self._is_up = section.chords(labels, self._key), labels[0], False
         self.restart()
 
@@ -32,7 +32,7 @@ class NoteMapping:
 
     def play(self, seconds: float, label: str, value: float, is_open: bool) -> Sequence[Action]:
         """While it is not open no note starts, but those that sound still end."""
-        if isinstance(self._gesture, DtwSettings):
+        if isinstance(self._gesture, FireSettings):
             return self._change(seconds, label, label, value * is_open)
         if isinstance(self._gesture, ClassifierSettings):
             return self._change(seconds, None, label, POSE_VELOCITY * is_open)

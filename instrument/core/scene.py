@@ -11,9 +11,10 @@ from instrument.features.clock import Window
 from instrument.features.raw import RAW_FEATURES
 from instrument.gestures.families import FAMILIES
 from instrument.gestures.gesture import Decision, Gesture
+from instrument.gestures.paper_dtw import PaperDtw
 from instrument.gestures.settings import ContinuousSettings
 from instrument.gestures.strikes.player import Strikes
-from instrument.gestures.strikes.settings import DtwSettings
+from instrument.gestures.strikes.settings import FireSettings
 from instrument.labels import REST
 from instrument.preset.knobs import Knob
 from instrument.preset.maps import AnyMap, NoteMap, PoseMap, ValueMap
@@ -24,7 +25,7 @@ class Scene:
     def __init__(self, program: Program, layout: Layout, playing: Playing) -> None:
         self._program, self.preset, self._layout = program, program.preset, layout
         self.sources = self.preset.streams  # gestures and raw features
-        self._fires = {name: each for name, each in self.preset.gestures.items() if isinstance(each, DtwSettings)}
+        self._fires = {name: each for name, each in self.preset.gestures.items() if isinstance(each, FireSettings)}
         self._sounding: dict[str, Event] = {}  # each gesture's last event, unless that was a rest
         self.mappings = [self._mapping(section, playing) for section in self.preset.maps]
         self._driven: dict[str, list[tuple[NoteMapping | Moving, list[Condition]]]] = {
@@ -75,7 +76,7 @@ class Scene:
         return actions + [action for mapping, is_open in moving if is_open for action in mapping.step(seconds)]
 
     def distances(self) -> dict[str, list[float]]:
-        return {name: each.distances() for name, each in self.gestures.items() if isinstance(each, Strikes)}
+        return {name: each.distances() for name, each in self.gestures.items() if isinstance(each, Strikes | PaperDtw)}
 
     def restart(self) -> None:
         for mapping in self.mappings:

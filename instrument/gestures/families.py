@@ -7,13 +7,15 @@ from pydantic import Field
 
 from instrument.gestures import blend, classifier, continuous
 from instrument.gestures.gesture import Fitted, Gesture, Lesson
+from instrument.gestures.paper_dtw import PaperDtw, PaperDtwSettings
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
 from instrument.gestures.strikes import player as strikes
 from instrument.gestures.strikes.settings import DtwSettings
 from instrument.takes.take import Layout
 
 GestureSettings = Annotated[
-    DtwSettings | ClassifierSettings | ContinuousSettings | blend.BlendSettings, Field(discriminator="model")
+    DtwSettings | PaperDtwSettings | ClassifierSettings | ContinuousSettings | blend.BlendSettings,
+    Field(discriminator="model"),
 ]
 
 
@@ -31,8 +33,15 @@ def _fit_strikes(settings: DtwSettings, lesson: Lesson) -> Fitted:
     return fit(settings, lesson)
 
 
+def _fit_paper_dtw(settings: PaperDtwSettings, lesson: Lesson) -> Fitted:
+    from instrument.gestures.paper_dtw_fit import fit
+
+    return fit(settings, lesson)
+
+
 FAMILIES = {
     DtwSettings: Family(_fit_strikes, strikes.Strikes),
+    PaperDtwSettings: Family(_fit_paper_dtw, PaperDtw),
     ClassifierSettings: Family(classifier.fit, classifier.Classifier),
     ContinuousSettings: Family(continuous.fit, continuous.Continuous),
     blend.BlendSettings: Family(blend.fit, blend.Blend),

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, field_valid
 from instrument.features.raw import RAW_FEATURES
 from instrument.gestures.families import GestureSettings
 from instrument.gestures.settings import ClassifierSettings
-from instrument.gestures.strikes.settings import DtwSettings
+from instrument.gestures.strikes.settings import DtwSettings, FireSettings
 from instrument.labels import MIC, MIDI
 from instrument.preset.document import is_sound_file
 from instrument.preset.maps import AnyMap, NoteMap
@@ -166,7 +166,7 @@ class Preset(Versioned):
             raise problem(f"{wrong[0]!r} plays no notes in this preset. {choices(wrong[0], players)}", "keyboard")
         poses = [name for name, gesture in self.gestures.items() if isinstance(gesture, ClassifierSettings)]
         for name, gesture in self.gestures.items():
-            if isinstance(gesture, DtwSettings) and (wrong := [each for each in gesture.unless if each not in poses]):
+            if isinstance(gesture, FireSettings) and (wrong := [each for each in gesture.unless if each not in poses]):
                 raise problem(f"{wrong[0]!r} is no classifier. {choices(wrong[0], poses)}", "gestures", name, "unless")
         for number, mapping in enumerate(self.maps):
             try:

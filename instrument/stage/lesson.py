@@ -10,7 +10,7 @@ import numpy as np
 from instrument.features.pitch import pitch_degrees
 from instrument.gestures.faults import SHORTEST_SECONDS, block_levels, on_lesson
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
-from instrument.gestures.strikes.settings import DtwSettings
+from instrument.gestures.strikes.settings import FireSettings
 from instrument.labels import FINGERS, FIST, LIFT, OTHER, REST, SPREAD
 from instrument.preset.schema import Preset
 from instrument.sources.source import Prompt
@@ -76,12 +76,12 @@ def is_for_a_piano(preset: Preset) -> bool:
     """There, ordinary playing must trigger nothing."""
     gestures = preset.gestures.values()
     has_trigger = any(isinstance(each, ClassifierSettings) and each.is_trigger for each in gestures)
-    return preset.patching.needs_input or (has_trigger and not any(isinstance(each, DtwSettings) for each in gestures))
+    return preset.patching.needs_input or (has_trigger and not any(isinstance(each, FireSettings) for each in gestures))
 
 
 def tapped_labels(presets: Sequence[Preset]) -> set[str]:
     gestures = (each for preset in presets for each in preset.gestures.values())
-    return {*FINGERS, *(label for each in gestures if isinstance(each, DtwSettings) for label in each.labels)}
+    return {*FINGERS, *(label for each in gestures if isinstance(each, FireSettings) for label in each.labels)}
 
 
 def description_of(label: str, presets: Sequence[Preset]) -> str:

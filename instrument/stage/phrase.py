@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from instrument.core.program import Program
 from instrument.gestures.settings import ContinuousSettings
-from instrument.gestures.strikes.settings import DtwSettings
+from instrument.gestures.strikes.settings import FireSettings
 from instrument.labels import LIFT, OTHER, REST
 from instrument.study.verdict import Meant, labels_of
 
@@ -34,13 +34,13 @@ class Part(NamedTuple):
 
 def is_for_a_piano(program: Program) -> bool:
     preset = program.preset
-    return preset.patching.needs_input or not any(isinstance(each, DtwSettings) for each in preset.gestures.values())
+    return preset.patching.needs_input or not any(isinstance(each, FireSettings) for each in preset.gestures.values())
 
 
 def phrase_for(program: Program, *, playing: bool) -> list[Part]:
     parts, now = [], 0.0
     for label, settings in labels_of(program).items():
-        if isinstance(settings, DtwSettings):
+        if isinstance(settings, FireSettings):
             words, count, length, apart = f"Tap {label} {TAPS} times, with the clicks", TAPS, TAP_SECONDS, BEAT_SECONDS
         else:
             move = "Raise your arm" if label == LIFT else f"Hold {label}"

@@ -69,3 +69,19 @@ def test_a_network_runs_a_batch_in_float32():
 def test_playing_needs_no_heavy_import():
     code = "import sys, instrument.gestures.settings; sys.exit(bool({'sklearn', 'scipy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("selection", ["m5", "greedy"])
+def test_selection_drops_most_features_that_are_noise(selection):
+    rows = np.random.default_rng(0).normal(size=(300, 13))
+    answers = rows[:, 0] - rows[:, 1] + rows[:, -1] / 4
+    estimator, _ = fit_and_store("lr", {"selection": selection}, rows[:, :-1], answers)
+    is_kept = np.abs(estimator[-1].coef_) > 1e-9
+    assert is_kept[:2].all() and is_kept[2:].sum() <= 4
+
+
+def test_one_of_two_collinear_features_is_removed():
+    signal, difference = np.random.default_rng(0).normal(size=(2, 300))
+    rows, answers = np.column_stack([signal, signal + difference / 100]), signal + difference / 10
+    estimators = (fit_and_store("lr", {"remove_collinear": each}, rows, answers)[0] for each in (False, True))
+    assert [(np.abs(each[-1].coef_) > 1e-9).sum() for each in estimators] == [2, 1]

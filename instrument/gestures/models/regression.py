@@ -1,6 +1,6 @@
 """Linear and polynomial regression. As in the paper, each feature has its own powers and none are multiplied."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,7 +10,14 @@ from instrument.gestures.models.model import Model, Options, Predictor
 from instrument.takes.take import Array
 
 
-class PrOptions(Options):
+class LrOptions(Options):
+    selection: Literal["none", "m5", "greedy"] = Field(
+        "none", description="Drop features that add nothing: `m5` tries the lightest each time, and `greedy` tries all"
+    )
+    remove_collinear: bool = Field(False, description="Drop features whose weights only cancel each other")
+
+
+class PrOptions(LrOptions):
     degree: int = Field(2, ge=1, le=8, description="The highest power of each feature")
 
 
@@ -18,14 +25,16 @@ def _powers(rows: Array, degree: int) -> Array:
     return np.concatenate([rows**power for power in range(1, degree + 1)], axis=-1)
 
 
-def _estimator(degree: int) -> Any:
-    from sklearn.linear_model import LinearRegression
+def _estimator(options: LrOptions, degree: int) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
+    from instrument.gestures.models.selection import SelectiveRegression
+
     # Beyond its examples a polynomial turns back, so an arm raised higher than in the lesson would count as lowered.
     within_examples = MinMaxScaler((-1, 1), clip=True)
-    return make_pipeline(within_examples, FunctionTransformer(_powers, kw_args={"degree": degree}), LinearRegression())
+    line = SelectiveRegression(options.selection, options.remove_collinear)
+    return make_pipeline(within_examples, FunctionTransformer(_powers, kw_args={"degree": degree}), line)
 
 
 def _export(pipeline: Any) -> Arrays:
@@ -44,5 +53,5 @@ def _predictor(arrays: Arrays) -> Predictor:
     return lambda row: _powers((row * gains + offsets).clip(-1, 1), degree).dot(weights) + bias
 
 
-LR = Model("continuous", Options, lambda _: _estimator(1), _export, _predictor)
-PR = Model("continuous", PrOptions, lambda options: _estimator(options.degree), _export, _predictor)
+LR = Model("continuous", LrOptions, lambda options: _estimator(options, 1), _export, _predictor)
+PR = Model("continuous", PrOptions, lambda options: _estimator(options, options.degree), _export, _predictor)

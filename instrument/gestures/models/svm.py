@@ -12,7 +12,7 @@ from instrument.takes.take import Array
 
 
 class SvmOptions(Options):
-    kernel: Literal["linear", "poly", "rbf"] = "linear"
+    kernel: Literal["linear", "poly", "rbf"] = Field("linear", description="The shape of the border between classes")
     complexity: float = Field(1.0, gt=0, le=1000, description="The cost of an example on the wrong side")
     degree: int = Field(2, ge=1, le=8, description="Of the poly kernel")
     lower_order: bool = Field(True, description="Whether the poly kernel has terms below its degree")

@@ -14,12 +14,12 @@ DEPTHS = {"tree": 16, "stump": 1}  # a limit bounds the time of a step
 
 
 class ForestOptions(Options):
-    trees: int = Field(50, ge=1, le=1000)
+    trees: int = Field(50, ge=1, le=1000, description="Trees that vote")
 
 
 class AdaBoostOptions(Options):
-    rounds: int = Field(100, ge=1, le=1000)
-    base: Literal["tree", "stump"] = "tree"
+    rounds: int = Field(100, ge=1, le=1000, description="The most rounds of boosting")
+    base: Literal["tree", "stump"] = Field("tree", description="What each round fits")
 
 
 def _tree(kind: str) -> Any:
@@ -37,7 +37,10 @@ def _forest(options: ForestOptions) -> Any:
 def _adaboost(options: AdaBoostOptions) -> Any:
     from sklearn.ensemble import AdaBoostClassifier
 
-    return AdaBoostClassifier(_tree(options.base), n_estimators=options.rounds, random_state=SEED)
+    from instrument.gestures.models.trimming import TrimmedTree
+
+    base = TrimmedTree(**_tree(options.base).get_params())
+    return AdaBoostClassifier(base, n_estimators=options.rounds, random_state=SEED)
 
 
 def _joined(trees: Sequence[Any], votes: Sequence[Array]) -> Arrays:

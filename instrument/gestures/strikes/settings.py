@@ -10,8 +10,10 @@ from instrument.section import Label, OneOrMore, Section
 from instrument.takes.take import EMG
 
 
-class DtwSettings(Section):
-    model: Literal["dtw"]
+class FireSettings(Section):
+    """What gestures that fire once share."""
+
+    model: str
     labels: tuple[Label, ...] = Field(FINGERS, min_length=1, max_length=16, description="The labels that fire")
     sensitivity: float = Field(
         100, ge=25, le=400, description="In percent: at 200, half the lesson's effort plays as the lesson's did"
@@ -19,7 +21,6 @@ class DtwSettings(Section):
     unless: Annotated[tuple[str, ...], OneOrMore] = Field(
         (), exclude=True, description="Classifiers whose poses keep it silent"
     )
-    imu: bool = Field(True, description="Also listen for the jolt of the landing, where the lesson has it")
 
     @property
     def stream(self) -> str:
@@ -28,3 +29,8 @@ class DtwSettings(Section):
     def wanted(self, available: Sequence[str]) -> list[str]:
         """Every label that is not one of its own teaches it what to ignore."""
         return list(available)
+
+
+class DtwSettings(FireSettings):
+    model: Literal["dtw"]
+    imu: bool = Field(True, description="Also listen for the jolt of the landing, where the lesson has it")

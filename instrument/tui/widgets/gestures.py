@@ -10,6 +10,7 @@ from instrument.core.actions import Event
 from instrument.core.playing import share_of
 from instrument.core.program import Program
 from instrument.gestures.blend import BlendSettings
+from instrument.gestures.paper_dtw import PaperDtwSettings
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
 from instrument.gestures.strikes.settings import DtwSettings
 from instrument.labels import REST
@@ -98,7 +99,13 @@ class Value(Panel):
             self._curve.add(self._share)
 
 
-PANELS = {DtwSettings: Fingers, ClassifierSettings: Pose, ContinuousSettings: Value, BlendSettings: Value}
+PANELS = {
+    DtwSettings: Fingers,
+    PaperDtwSettings: Fingers,
+    ClassifierSettings: Pose,
+    ContinuousSettings: Value,
+    BlendSettings: Value,
+}
 
 
 def panels_of(program: Program) -> list[Panel]:

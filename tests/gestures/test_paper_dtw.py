@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from instrument.errors import FlexorError
+from instrument.features.clock import Window, windows
+from instrument.fitting.fit import fit_gesture
+from instrument.gestures.paper_dtw import PaperDtw, PaperDtwSettings
+from instrument.gestures.paper_dtw_matcher import Matcher, MatchOptions
+from instrument.simulator.moves import Move
+from instrument.simulator.player import Player
+
+LENGTHS, WIDTHS = st.integers(1, 12), st.integers(1, 6)
+
+
+def noise(*lengths):
+    random = np.random.default_rng(lengths)
+    return [random.normal(size=(length, 3)) for length in lengths]
+
+
+def banded(first, second, width):
+    from tslearn.metrics import dtw
+
+    return dtw(first, second, global_constraint="sakoe_chiba", sakoe_chiba_radius=width)
+
+
+@given(LENGTHS, LENGTHS, LENGTHS, WIDTHS)
+def test_a_whole_recording_equals_tslearn(one, other, length, width):
+    *examples, frames = noise(one, other, length)
+    distances = Matcher(examples, [0, 2], MatchOptions(downsample="none", width=width)).whole(frames)
+    assert distances == pytest.approx([banded(frames, examples[0], width), np.inf, banded(frames, examples[1], width)])
+
+
+@given(LENGTHS, WIDTHS)
+def test_a_stream_equals_tslearn_within_the_band(length, width):
+    example, frames = noise(length, 20)
+    matcher = Matcher([example], [0], MatchOptions(downsample="none", width=width, min_length=0))
+    for stop, frame in enumerate(frames, 1):
+        expected = banded(frames[stop - length : stop], example, width) if stop >= length else np.inf
+        assert matcher.step(frame) == pytest.approx([expected])
+
+
+@pytest.mark.parametrize(("hop", "lengths"), [(1, range(5, 11)), (3, (5, 8, 10))])
+def test_the_best_stretch_of_every_third_frame_wins(hop, lengths):
+    *examples, frames = noise(30, 30, 30, 61)
+    matcher = Matcher(examples, [0, 1, 0], MatchOptions(width=10, hop=hop))
+    *_, distances = map(matcher.step, frames)
+    best = [min(banded(frames[::3][-length:], each[::3], 10) for length in lengths) for each in examples]
+    assert distances == pytest.approx([min(best[0], best[2]), best[1]])
+
+
+@pytest.mark.parametrize(
+    ("label", "keys"),
+    [("fist", {}), ("fist", {"part": "static"}), ("fist", {"matching": "end"}), ("lift", {"input": "pitch"})],
+)
+def test_it_fires_for_each_simulated_movement_and_is_released(profile, label, keys):
+    settings = PaperDtwSettings(model="wekinator-dtw", labels=[label], **keys)
+    fitted = fit_gesture(settings, {each: profile.takes(each) for each in ("rest", label)})
+    take = Player().perform([Move(2, label, 2.5), Move(8, label, 2.5)], 14)
+    gesture = PaperDtw(settings, fitted, take.layout)
+    steps = enumerate(zip(*windows(take), strict=True))
+    decisions = [(at / 100, value) for at, parts in steps for _, value in gesture.step(Window(*parts))]
+    assert [value > 0 for _, value in decisions] == [True, False] * 2
+    assert 2 < decisions[0][0] < 6 and 8 < decisions[2][0] < 12
+
+
+def test_an_untaught_gesture_says_what_to_record(profile):
+    with pytest.raises(FlexorError, match="Record some examples under 'wave'"):
+        fit_gesture(PaperDtwSettings(model="wekinator-dtw", labels=["wave"]), {"rest": profile.takes("rest")})
