@@ -27,7 +27,7 @@ def steady(text):
 async def test_a_new_user_tries_the_simulator():
     async with driving() as app:
         await app.sees("No dongle was found")
-        await app.matches("start")
+        await app.matches("start", lambda text: re.sub(r"(?m)││[^│]*│$", "││", text))  # whatever presets there are
         await app.press("right", "right", "down", "up", "enter")
         await app.sees("F3 lift")
         await app.until(lambda: not app.app.stage.learning)
