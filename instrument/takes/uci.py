@@ -7,6 +7,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from io import FileIO
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from types import SimpleNamespace
 from typing import IO, NamedTuple, cast
@@ -47,7 +49,7 @@ class UciFile(NamedTuple):
 
 def is_uci(path: Path) -> bool:
     """Whether it is or holds such a file. A damaged or oversized archive is refused by name."""
-    return any(_has_header(file.read(HEAD_BYTES)) for _, file, _ in _texts(path))
+    return any(_has_header(_read(name, file, HEAD_BYTES)) for name, file, _ in _texts(path))
 
 
 def read_uci(path: Path, on_progress: Callable[[float], object] = lambda _: None) -> list[UciFile]:
@@ -99,7 +101,7 @@ def _entries(path: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes]], fl
         files = [path, *(file for depth in range(3) for file in path.glob("*/" * depth + "*.[tT][xX][tT]"))]
         for at, file in enumerate(files):
             if not file.is_dir():
-                yield file.absolute().as_posix(), file.stat().st_size, partial(open, file, "rb"), at / len(files)
+                yield file.absolute().as_posix(), file.stat().st_size, partial(FileIO, file), at / len(files)
     elif zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as zipped:
             for at, info in enumerate(infos := zipped.infolist()):
@@ -146,5 +148,5 @@ def _parse(name: str, data: bytes) -> UciFile:
 
 def _spans(classes: Array) -> tuple[Span, ...]:
     edges = np.flatnonzero(np.diff(classes, prepend=-1, append=-1)).tolist()
-    runs = zip(edges, edges[1:], strict=False)
+    runs = pairwise(edges)
     return tuple(Span(LABELS[int(classes[start]) - 1], start, stop) for start, stop in runs if classes[start])

@@ -6,8 +6,16 @@ from pathlib import Path
 from instrument.takes.uci import is_uci, read_uci
 
 __all__ = ["is_uci", "run"]
+READING_SHARE = 0.15
 
 
 def run(path: Path, out_folder: Path, on_progress: Callable[[float], object] = lambda _: None) -> list[str]:
     """Writes the page, CSV and JSON, and returns a summary. Progress is a share from 0 to 1."""
-    return [f"Read {len(read_uci(path, on_progress))} files."]
+    # Here, so that asking `is_uci` loads neither scikit-learn nor matplotlib.
+    from instrument.study.hand_poses.experiment import experiment
+    from instrument.study.hand_poses.report import write
+
+    out_folder.mkdir(parents=True, exist_ok=True)
+    files = read_uci(path, lambda share: on_progress(READING_SHARE * share))
+    results = experiment(files, lambda share: on_progress(READING_SHARE + (1 - READING_SHARE) * share))
+    return write(results, out_folder)
