@@ -21,6 +21,7 @@ from instrument.cli import (
     settings,
     shape,
     simulate,
+    study,
     teach,
     wiggle,
 )
@@ -36,6 +37,7 @@ for command in (
     record.record,
     render.render,
     audition.audition,
+    study.study,
     simulate.simulate,
     wiggle.wiggle,
     patches.patches,

@@ -1,0 +1,56 @@
+"""`flexor study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from instrument.cli.common import open_profile, progress, remark
+from instrument.errors import FlexorError
+
+
+def study(
+    profile: Annotated[
+        str, Argument(metavar="PROFILE", help="A profile's folder or name, or the UCI's EMG data for gestures.")
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the page, CSV and JSON are written.")] = Path("study"),
+    later: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Historic takes to play: a folder for each label, or each with a truth-NAME.csv."),
+    ] = None,
+) -> None:
+    """Compare every model on your own takes, and recommend one.
+
+    \b
+    Examples:
+      flexor study me
+      flexor study me --later last-week --out results
+    """
+    from instrument.study import hand_poses
+
+    if out.exists() and not out.is_dir():
+        raise FlexorError(f"{out} is a file. Name a folder for the report.")
+    is_uci = Path(profile).exists() and hand_poses.is_uci(Path(profile))
+    if is_uci and later:
+        raise FlexorError("The UCI files have their own later takes. Leave out --later.")
+    if not is_uci:
+        return _on_profile(profile, out, later)
+    with progress("Studying the hand poses", 1) as on_progress:
+        summary = hand_poses.run(Path(profile), out, on_progress)
+    print(*summary, sep="\n")
+
+
+def _on_profile(name: str, out: Path, later: Path | None) -> None:
+    from instrument.study.later import Later, read_later
+    from instrument.study.report import PAGE, write_study
+    from instrument.study.run import run_study
+    from instrument.takes.shelf import Shelf
+
+    profile, historic = open_profile(name), read_later(later) if later else Later({}, [], [])
+    is_simulated = any(take.is_simulated for take in Shelf(profile.folder).takes())
+    out.mkdir(parents=True, exist_ok=True)  # so that a folder that cannot be made fails before the wait
+    with progress("Studying the models", 1) as on_progress:
+        found = run_study(profile, historic, on_progress)
+        summary = write_study(found, out, profile.folder.resolve().name, is_simulated=is_simulated)
+    remark(f"Skipped. {each}" for each in found.skipped)
+    print(*summary, f"Open {out / PAGE} for the report. Its figures are beside it, as CSV and JSON.", sep="\n")

@@ -1,0 +1,62 @@
+"""Recommends a model for each gesture, from held-out figures through the streaming path."""
+
+import json
+from math import isnan
+from typing import Any, NamedTuple
+
+import tomlkit
+
+from instrument.study.events import EventTrial
+from instrument.study.experiments import CHOICE
+from instrument.study.run import Findings
+from instrument.study.trials import section_of
+
+# By how much a rival must beat the default. The best of several owes a little to luck.
+MARGINS = {"f1": 0.02, "rmse": 0.02, "accuracy": 2.0}
+
+
+class Advice(NamedTuple):
+    gesture: str
+    section: dict[str, Any]
+    reason: str
+
+    @property
+    def lines(self) -> list[str]:
+        table = tomlkit.table()
+        for key, value in self.section.items():
+            if isinstance(value, dict):
+                (inline := tomlkit.inline_table()).update(value)
+                value = inline
+            table[key] = value
+        return tomlkit.dumps({"gestures": {self.gesture: table}}).splitlines()
+
+    def __str__(self) -> str:
+        return f"{self.gesture}: {self.section['model']}, {self.reason}"
+
+
+def advice_on(findings: Findings) -> list[Advice]:
+    """Each choice's first row is the default."""
+    subject, advice = findings.material.subject, []
+    for experiment in (each for each in findings.experiments if each.heading == CHOICE):
+        trials = [row[""] for row in experiment.rows.values()]
+        rated = [(trial, *_rated(trial, findings.figures[trial])) for trial in trials]
+        if not (rated := [each for each in rated if not isnan(each[1])]):
+            continue
+        trial, _, said, _ = max(rated, key=lambda each: each[1] + MARGINS[each[3]] * (each[0] == trials[0]))
+        if isinstance(trial, EventTrial):
+            advice.append(Advice(subject.name, json.loads(trial.section), said))
+        else:
+            name = f"{trial.label}-value" if trial.is_continuous and subject.name != "lift" else subject.name
+            advice.append(Advice(name, section_of(trial, subject), said))
+    return advice
+
+
+def _rated(trial: Any, figures: Any) -> tuple[float, str, str]:
+    """Its worth, that in words, and its kind."""
+    if isinstance(trial, EventTrial):
+        return figures.f1, f"F1 {figures.f1:.2f} on held-out taps", "f1"
+    strays = 0 if isnan(figures.strays) else figures.strays
+    on_strays = "" if isnan(figures.strays) else f", and it answers {strays:.0f}% of 'other'"
+    if trial.is_continuous:
+        return -figures.held_out, f"RMSE {figures.held_out:.2f} held out", "rmse"
+    return figures.held_out - strays, f"{figures.held_out:.1f}% right held out{on_strays}", "accuracy"

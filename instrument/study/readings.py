@@ -1,0 +1,79 @@
+"""A subject's takes, step by step, in every input that the study compares."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from instrument.features.clock import Clock, windows
+from instrument.gestures.families import FAMILIES, GestureSettings
+from instrument.gestures.gesture import Decision, Fitted, Lesson
+from instrument.gestures.held import Steps, evenly, find_examples, is_long_enough, steps_of
+from instrument.gestures.holds import Phase
+from instrument.gestures.settings import ClassifierSettings
+from instrument.labels import REST
+from instrument.study.subjects import Subject
+from instrument.takes.take import FULL_SCALE, Array, Take
+
+
+class Reading(NamedTuple):
+    """Of one take, without the first steps, in which its inputs are filling."""
+
+    label: str
+    take: Take
+    steps: Steps
+    inputs: dict[str, Array]
+
+
+class Split(NamedTuple):
+    lesson: Lesson
+    taught: list[Reading]
+    unseen: list[Reading]
+
+
+def split_of(subject: Subject, lesson: Lesson, unseen: Lesson) -> Split:
+    """Rest and the origin of pitch come from the lesson alone."""
+    own, paper = (ClassifierSettings(model="lda", input=each) for each in (subject.own_input, subject.paper_input))
+    examples = find_examples(own, lesson)
+
+    def read(label: str, take: Take) -> Reading:
+        steps = steps_of(own, take, examples._replace(rest=None) if label == REST else examples)
+        last, every = slice(-len(steps.rows), None), windows(take)
+        inputs = {
+            paper.input: steps_of(paper, take, examples).rows[last],
+            "raw": np.abs(every.emg[last, -1]) * (100 / FULL_SCALE),
+            "acceleration": every.motion[last, -1, 1:2].copy(),
+        }
+        return Reading(label, take, steps._replace(rows=steps.rows[:, :0].copy()), inputs)
+
+    taught, tested = (
+        [read(label, take) for label, takes in part.items() for take in takes if is_long_enough(own, take)]
+        for part in (lesson, unseen)
+    )
+    return Split(lesson, taught, tested)
+
+
+def rows_of(readings: Sequence[Reading], label: str, input: str, examples: str = "static") -> Array:
+    phases = [Phase.HELD, Phase.ONSET] if examples == "onset" else [Phase.HELD]
+    parts = [each.inputs[input][np.isin(each.steps.phases, phases)] for each in readings if each.label == label]
+    if label == REST:
+        parts += [each.inputs[input][each.steps.phases == Phase.REST] for each in readings]
+    return np.vstack([readings[0].inputs[input][:0], *parts])
+
+
+def examples_of(
+    readings: Sequence[Reading], labels: Sequence[str], input: str, examples: str, most: int
+) -> tuple[Array, NDArray[Any]]:
+    """Rows spread evenly over each label's takes, none of them twice, and the number of each row's label."""
+    parts = [rows_of(readings, label, input, examples) for label in labels]
+    parts = [evenly([rows], most) if len(rows) > most else rows for rows in parts]
+    return np.vstack(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
+
+
+def streamed(settings: GestureSettings, fitted: Fitted, take: Take) -> Iterator[tuple[float, Sequence[Decision]]]:
+    """Each step's time and decisions, with the readings fed one at a time as in play."""
+    clock, gesture = Clock(take.layout), FAMILIES[type(settings)].play(settings, fitted, take.layout)
+    for _, stream, values in take.samples():
+        if (window := clock.feed(stream, values)) is not None:
+            yield clock.seconds, gesture.step(window)
