@@ -23,6 +23,7 @@ from instrument.cli import (
     simulate,
     study,
     teach,
+    wekinator,
     wiggle,
 )
 from instrument.errors import FlexorError
@@ -49,6 +50,7 @@ for command in (
     # A value such as -6 is no option.
     app.command(context_settings={"ignore_unknown_options": command is settings.settings})(command)
 app.add_typer(presets.app)
+app.add_typer(wekinator.app)
 
 
 def main() -> None:

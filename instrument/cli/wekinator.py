@@ -1,0 +1,137 @@
+"""`flexor wekinator`: serve, import, export and undelete."""
+
+import socket
+import sys
+from contextlib import closing, suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from instrument.cli.common import remark
+from instrument.errors import FlexorError
+
+if TYPE_CHECKING:
+    from instrument.sources.osc_listener import OscListener
+    from instrument.wekinator.protocol import Protocol
+
+app = Typer(name="wekinator", help="Stand in for Wekinator, for Max, Pd and Processing patches.", no_args_is_help=True)
+Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
+PATIENCE_SECONDS = 0.01
+BUFFER_BYTES = 1 << 21  # a patch may send a whole table of examples at once
+
+
+class Kind(StrEnum):
+    CONTINUOUS = "continuous"
+    CLASSES = "classes"
+    DTW = "dtw"
+
+
+@app.command()
+def serve(
+    folder: Folder,
+    inputs: Annotated[int | None, Option(min=1, max=750, help="Numbers in each input message.")] = None,
+    outputs: Annotated[int | None, Option(min=1, max=750, help="Numbers in each output message.")] = None,
+    kind: Annotated[Kind | None, Option(case_sensitive=False, help="Of the outputs; continuous by default.")] = None,
+    classes: Annotated[int | None, Option(min=1, help="Classes of each output; 5 by default.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="By default nn, or knn for classes.")] = None,
+    listen: Annotated[str | None, Option(metavar="[HOST:]PORT", help="By default the project's, 6448.")] = None,
+    send: Annotated[str | None, Option(metavar="[HOST:]PORT", help="By default the project's, 12000.")] = None,
+    run: Annotated[bool, Option("--run", help="Start running at once.")] = False,
+    headless: Annotated[bool, Option("--headless", help="No keys and no display: OSC alone.")] = False,
+) -> None:
+    """Open or make a project, and answer Wekinator's OSC messages."""
+    import numpy as np
+
+    from instrument.address import parse_address
+    from instrument.cli.keys import has_keyboard
+    from instrument.sources.osc_listener import OscListener
+    from instrument.wekinator.opening import Wishes, project_for
+    from instrument.wekinator.project import FILE, write_project
+    from instrument.wekinator.protocol import Protocol
+    from instrument.wekinator.server import Server
+
+    project = project_for(folder, Wishes(inputs, outputs, kind and kind.value, classes, model and model.lower()))
+    here, there = parse_address(listen or str(project.port)), parse_address(send or str(project.send_port))
+    if here == there:
+        raise FlexorError(f"Flexor would send to itself on {here}. Give --listen and --send different ports.")
+    with suppress(KeyboardInterrupt), OscListener(here) as listener, np.errstate(all="ignore"):
+        with suppress(OSError):
+            listener.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)
+        if not (folder / FILE).exists():
+            write_project(project, folder)
+        with closing(Server(folder, there, _say, lambda text: remark([text]))) as server:
+            protocol = Protocol(server)
+            while server.trainer.is_busy:
+                _turn(listener, protocol)
+            if run:
+                server.start_running()
+            sizes = f"{len(project.inputs)} inputs on {here}, {len(project.outputs)} outputs to {there}"
+            _say(f"ready: {sizes}")
+            if not headless and has_keyboard() and sys.stdout.isatty():
+                _serve_at_desk(listener, protocol)
+            else:
+                while True:
+                    _turn(listener, protocol)
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):  # a launcher may stop reading once it has seen `ready`
+        print(text, flush=True)
+
+
+def _turn(listener: "OscListener", protocol: "Protocol") -> None:
+    for message in listener.receive(PATIENCE_SECONDS):
+        protocol.obey(message)
+    protocol.finish_training()
+
+
+def _serve_at_desk(listener: "OscListener", protocol: "Protocol") -> None:
+    from rich.live import Live
+    from rich.text import Text
+
+    from instrument.cli.keys import pressed_keys
+    from instrument.wekinator.desk import KEYS, Desk
+
+    desk = Desk(protocol)
+    with pressed_keys() as keys, Live(get_renderable=lambda: Text(f"{desk.line()}\n{KEYS}"), refresh_per_second=10):
+        while "q" not in (pressed := keys()):
+            for key in pressed:
+                desk.press(key)
+            _turn(listener, protocol)
+
+
+@app.command("import")
+def import_(
+    source: Annotated[Path, Argument(metavar="SOURCE", help="Wekinator's project folder, or its .wekproj file.")],
+    folder: Folder,
+) -> None:
+    """Make a project from one of Wekinator's, and train it."""
+    from instrument.wekinator.importing import import_project
+    from instrument.wekinator.scores import train_and_score
+
+    project, remarks = import_project(source, folder)
+    remark(remarks)
+    print(f"imported {len(project.inputs)} inputs and {len(project.outputs)} outputs, on port {project.port}")
+    for line in train_and_score(folder, project):
+        print(line, flush=True)
+
+
+@app.command()
+def export(folder: Folder, file: Annotated[Path, Argument(metavar="FILE", help="A .csv or .arff file.")]) -> None:
+    """Write a project's examples as one table."""
+    from instrument.wekinator.exporting import export_examples
+
+    print(f"wrote {export_examples(folder, file)} examples to {file}")
+
+
+@app.command()
+def undelete(folder: Folder) -> None:
+    """Bring back the examples that were deleted last. Stop serving the project first."""
+    from instrument.wekinator.project import read_project, write_project
+
+    if not (project := read_project(folder)).deletions:
+        raise FlexorError(f"Nothing was deleted from {folder}, so there is nothing to bring back.")
+    write_project(project.changed(deletions=project.deletions[:-1]), folder)
+    print("brought back the examples that were deleted last; train to use them")

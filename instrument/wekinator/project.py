@@ -1,0 +1,159 @@
+"""A project's `project.json`: its inputs, its outputs and the model that each uses."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import Field, ValidationError, model_validator
+
+from instrument.errors import FlexorError
+from instrument.folders import replacing
+from instrument.gestures.models import MODELS, names_in
+from instrument.gestures.models.model import Options
+from instrument.gestures.paper_dtw_matcher import MatchOptions
+from instrument.section import Section, choices, problem
+
+FILE = "project.json"
+MOST_VALUES = 750  # as floats, they fit the longest message that the listener reads
+MOST_NODES = 256
+Kind: TypeAlias = Literal["continuous", "classes", "dtw"]
+DEFAULT_MODELS = {"continuous": "nn", "classes": "knn", "dtw": "dtw"}
+Text = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]{1,200}$")]
+OscAddress = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]{1,201}$")]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Output(Section):
+    """One value of the output message. With DTW it is one gesture."""
+
+    name: Text
+    kind: Kind = "continuous"
+    model: str = "nn"
+    options: dict[str, Any] = Field(default_factory=dict)
+    inputs: tuple[int, ...] = Field(min_length=1)  # from 1
+    low: float = 0.0
+    high: float = 1.0
+    hard_limits: bool = False
+    integer: bool = False
+    classes: int = Field(5, ge=1, le=MOST_VALUES)
+    sends_probabilities: bool = False
+    address: OscAddress | None = None  # of a DTW match; by default /NAME
+    records: bool = True
+    runs: bool = True
+
+    @model_validator(mode="after")
+    def _model_suits(self) -> Self:
+        valid = {"continuous": names_in("continuous"), "classes": names_in("classifier"), "dtw": ("dtw",)}[self.kind]
+        if self.model not in valid:
+            raise problem(f"{self.model!r} is no model for {self.kind}. {choices(self.model, valid)}")
+        if self.kind != "dtw":
+            self.model_options()
+        return self
+
+    def model_options(self) -> Options:
+        """Over Wekinator's defaults, where they differ from Flexor's."""
+        defaults: dict[str, dict[str, Any]] = {
+            "nn": {"nodes": min(len(self.inputs), MOST_NODES)},
+            "svm": {"kernel": "poly", "lower_order": False, "gamma": 1.0},
+        }
+        return MODELS[self.model].options.model_validate(defaults.get(self.model, {}) | self.options)
+
+    def limited(self, value: float) -> float:
+        value = round(value) if self.integer else value
+        return min(max(value, self.low), self.high) if self.hard_limits else value
+
+
+class DtwOptions(MatchOptions):
+    threshold: float | None = Field(None, ge=0)  # by default, found from the examples
+
+
+class Deletion(Section):
+    """Examples are only ever set aside, so that a stray message loses nothing."""
+
+    last_round: int
+    output: int | None = None  # from 1; all of them by default
+
+
+class Project(Section):
+    format: Literal[1] = 1
+    port: Port = 6448
+    send_port: Port = 12000
+    input_address: OscAddress = "/wek/inputs"
+    output_address: OscAddress = "/wek/outputs"
+    inputs: tuple[Text, ...] = Field(min_length=1, max_length=MOST_VALUES)
+    outputs: tuple[Output, ...] = Field(min_length=1, max_length=MOST_VALUES)
+    dtw: DtwOptions = Field(default_factory=DtwOptions)
+    deletions: tuple[Deletion, ...] = ()
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if any(not 1 <= number <= len(self.inputs) for output in self.outputs for number in output.inputs):
+            raise problem(f"an output's inputs must be numbers from 1 to {len(self.inputs)}.")
+        if len({output.kind == "dtw" for output in self.outputs}) > 1:
+            raise problem("either all outputs are DTW gestures, or none is.")
+        if any(len(set(names)) < len(names) for names in (self.inputs, [output.name for output in self.outputs])):
+            raise problem("each input and each output needs a name of its own.")
+        return self
+
+    @property
+    def is_dtw(self) -> bool:
+        return self.outputs[0].kind == "dtw"
+
+    def changed(self, **fields: object) -> "Project":
+        return checked(self.model_dump() | fields, "That change is not possible")
+
+    def with_outputs(self, changes: dict[int, dict[str, Any]]) -> "Project":
+        """The changed fields of outputs, by their index from 0."""
+        return self.changed(outputs=[each.model_dump() | changes.get(at, {}) for at, each in enumerate(self.outputs)])
+
+    def last_deleted_round(self, index: int) -> int:
+        return max((each.last_round for each in self.deletions if each.output in (None, index + 1)), default=0)
+
+
+def checked(fields: dict[str, Any] | str, where: object) -> Project:
+    """From a table, or from JSON."""
+    try:
+        return Project.model_validate_json(fields) if isinstance(fields, str) else Project.model_validate(fields)
+    except ValidationError as error:
+        if any(each["loc"] == ("format",) for each in error.errors()):
+            raise FlexorError(f"{where} comes from a newer Flexor. Upgrade Flexor to open it.") from None
+        raise FlexorError(f"{where}: {first_problem(error)}") from None
+
+
+def first_problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    keys = [*first["loc"], *first.get("ctx", {}).get("keys", ())]
+    return "".join(f"{key + 1 if isinstance(key, int) else key}: " for key in keys) + first["msg"]
+
+
+def new_project(inputs: int, outputs: int, kind: str = "continuous", **fields: object) -> Project:
+    """With Wekinator's names. `fields` are those of every output."""
+    stem = "output_" if kind == "dtw" else "outputs-"
+    common = {"kind": kind, "model": DEFAULT_MODELS[kind], "inputs": range(1, inputs + 1), **fields}
+    table = {
+        "inputs": [f"inputs-{number}" for number in range(1, inputs + 1)],
+        "outputs": [{"name": f"{stem}{number}", **common} for number in range(1, outputs + 1)],
+    }
+    return checked(table, "The project cannot be made")
+
+
+def read_project(folder: Path) -> Project:
+    if not (folder / FILE).is_file():
+        raise FlexorError(f"{folder} has no {FILE}. Make a project with `flexor wekinator serve` or `import`.")
+    return checked((folder / FILE).read_text(encoding="utf-8-sig", errors="replace"), folder / FILE)
+
+
+def write_project(project: Project, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(inside(folder, FILE)) as draft:
+        draft.write_text(project.model_dump_json(indent=2, exclude_none=True), encoding="utf-8")
+
+
+def inside(folder: Path, name: str) -> Path:
+    """The place that a name means, once links are followed."""
+    try:
+        path = (folder / name).resolve()
+    except (ValueError, RuntimeError, OSError):
+        raise FlexorError(f"{name!r} is not a usable path. Choose another.") from None
+    if not path.is_relative_to(folder.resolve()):
+        raise FlexorError(f"{name!r} is outside the project. Name a place within {folder}.")
+    return path

@@ -1,0 +1,166 @@
+"""An open project: it records the inputs, or runs them through its models."""
+
+import socket
+import struct
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from pythonosc.parsing.osc_types import write_string
+
+from instrument.address import Address
+from instrument.errors import FlexorError
+from instrument.takes.take import Array
+from instrument.wekinator.dtw import Gestures, Match
+from instrument.wekinator.project import Project, read_project, write_project
+from instrument.wekinator.rounds import RoundWriter, last_round, read_rounds
+from instrument.wekinator.trained import Trained, load, model_path
+from instrument.wekinator.trainer import Job, Trainer
+
+DONE_TRAINING = "/wekinator/status/done-training"
+LARGEST = 3e38  # of an OSC float
+
+
+class Server:
+    def __init__(self, folder: Path, send_to: Address, say: Callable[[str], None], warn: Callable[[str], None]) -> None:
+        self.home, self.say, self.warn = folder, say, warn
+        self.is_running = self.is_performing = False
+        self.round: RoundWriter | None = None
+        self._send_to, self._socket = send_to, socket.socket(type=socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
+        self.trainer = Trainer()
+        self.open(folder)
+
+    def open(self, folder: Path) -> None:
+        """Outputs that have no saved model are trained."""
+        project = read_project(folder)
+        gestures = Gestures(project, read_rounds(folder, project)) if project.is_dtw else None
+        self.stop_recording()
+        self.trainer.cancel()
+        self.folder, self.project, self.gestures = folder, project, gestures
+        self.targets = [1.0 if each.kind == "classes" else float(each.limited(each.low)) for each in project.outputs]
+        self.values = list(self.targets)
+        self.models: dict[int, Trained] = {}
+        for index, output in enumerate(project.outputs):
+            try:
+                if (path := model_path(folder, index)).exists():
+                    self.models[index] = load(path, output, len(project.inputs))
+            except FlexorError as error:
+                self.warn(str(error))
+        self._is_asked_to_train = False
+        missing = [index for index in range(len(project.outputs)) if index not in self.models]
+        if missing and not gestures and (last := last_round(folder)) > min(map(project.last_deleted_round, missing)):
+            self.trainer.begin(Job(folder, project, last, missing))
+
+    def close(self) -> None:
+        self.trainer.close()
+        self._socket.close()
+        if self.round:
+            self.round.close()
+
+    def change(self, project: Project) -> None:
+        write_project(project, self.folder)
+        self.project = project
+        if self.round and not project.is_dtw and self.round.outputs != self._recorded():
+            self.start_recording()  # a round teaches the same outputs throughout
+        self._learn_gestures()
+
+    def start_recording(self, gesture: int | None = None) -> None:
+        self.stop_recording()
+        self.is_running = False
+        self.round = RoundWriter(self.folder, self.project, self._recorded() if gesture is None else [gesture])
+
+    def stop_recording(self) -> None:
+        finished, self.round = self.round, None
+        if finished:
+            finished.close()
+            self.say(f"recorded {finished.count} {'frames' if self.gestures else 'examples'}")
+            self._learn_gestures()
+
+    def start_running(self) -> None:
+        self.stop_recording()
+        self.is_running = True
+        if not (self.models or self.trainer.is_busy or (self.gestures and self.gestures.matcher)):
+            self.warn("Nothing is sent until there is a model. Record examples, then train.")
+
+    def stop_running(self) -> None:
+        self.is_running = False
+        if self.gestures:
+            self._match(self.gestures.finish())
+
+    def train(self) -> None:
+        self.stop_recording()
+        if self.gestures:  # which are always up to date
+            self.send(DONE_TRAINING)
+        else:
+            self._is_asked_to_train = True
+            self.trainer.begin(Job(self.folder, self.project, last_round(self.folder), range(len(self.values))))
+
+    def collect_training(self) -> None:
+        if not (outcome := self.trainer.outcome()):
+            return
+        for problem in outcome.problems:
+            self.warn(problem)
+        for index, arrays in outcome.models.items():
+            self.use(index, Trained(arrays) if arrays else None)
+        if outcome.models and self._is_asked_to_train and not self.trainer.is_busy:
+            self.send(DONE_TRAINING)
+            self.say("trained")
+
+    def use(self, index: int, model: Trained | None) -> None:
+        if model:
+            self.models[index] = model
+            model.save(model_path(self.folder, index))
+        elif self.models.pop(index, None):
+            model_path(self.folder, index).unlink(missing_ok=True)
+
+    def hear(self, inputs: list[float]) -> None:
+        if self.round and self.round.outputs:
+            targets = [1.0 if self.gestures else self.targets[index] for index in self.round.outputs]
+            try:
+                self.round.add(time.time() * 1e6, inputs + targets)
+            except OSError:
+                self.stop_recording()
+                raise
+        elif self.is_running and self.gestures:
+            self._match(self.gestures.step(np.array(inputs)))
+        elif self.is_running and self.models:
+            self._run(np.array(inputs))
+
+    def send(self, address: str, values: Sequence[float] = ()) -> None:
+        with suppress(OSError):  # a listener that is absent or slow must not stop the music
+            self._socket.sendto(_head(address, len(values)) + struct.pack(f">{len(values)}f", *values), self._send_to)
+
+    def _run(self, row: Array) -> None:
+        for index, model in self.models.items():
+            if (output := self.project.outputs[index]).runs:
+                value, shares = model(row)
+                if abs(value) < LARGEST:
+                    self.values[index] = output.limited(value)
+                if output.sends_probabilities and output.kind == "classes":
+                    self.send(f"/{output.name.lstrip('/')}", model.probabilities(shares, output.classes))
+        self.send(self.project.output_address, self.values)
+
+    def _match(self, match: Match | None) -> None:
+        if match:
+            self.values = np.minimum(match.distances, LARGEST).tolist()
+            self.send(self.project.output_address, self.values)
+            if match.fired is not None:
+                output = self.project.outputs[match.fired]
+                self.send(output.address or f"/{output.name.lstrip('/')}")
+
+    def _recorded(self) -> list[int]:
+        return [index for index, output in enumerate(self.project.outputs) if output.records]
+
+    def _learn_gestures(self) -> None:
+        """As in Wekinator, DTW needs no training."""
+        if self.gestures:
+            self.gestures = Gestures(self.project, read_rounds(self.folder, self.project))
+
+
+@lru_cache
+def _head(address: str, floats: int) -> bytes:
+    return write_string(address) + write_string("," + "f" * floats)

@@ -1,0 +1,95 @@
+"""Training in another process, which is started ahead of need so that it answers at once."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import NamedTuple
+
+from instrument.errors import FlexorError
+from instrument.gestures.gesture import Arrays
+from instrument.messages import Failed
+from instrument.stage.link import GONE, Child, give_way
+from instrument.wekinator.project import Project
+from instrument.wekinator.rounds import examples_for, read_rounds
+from instrument.wekinator.trained import fit
+
+
+class Job(NamedTuple):
+    folder: Path
+    project: Project
+    last_round: int
+    outputs: Sequence[int]
+
+
+class Outcome(NamedTuple):
+    models: dict[int, Arrays | None]  # None for an output that has no examples
+    problems: list[str]
+
+
+def train(job: Job) -> Outcome:
+    try:
+        rounds, outcome = read_rounds(job.folder, job.project, job.last_round), Outcome({}, [])
+    except FlexorError as error:
+        return Outcome({}, [str(error)])
+    if not rounds:
+        return Outcome({}, ["There are no examples to train on. Record some first."])
+    for index in job.outputs:
+        output, (inputs, targets) = job.project.outputs[index], examples_for(index, rounds)
+        try:
+            outcome.models[index] = fit(output, inputs, targets) if len(targets) else None
+        except (FlexorError, ValueError) as error:
+            outcome.problems.append(f"{output.name} was not trained: {error}")
+    return outcome
+
+
+def work(connection: Connection) -> None:
+    import_module("sklearn.neural_network")
+    import_module("sklearn.neighbors")
+    give_way()
+    while True:
+        connection.send(train(connection.recv()))
+
+
+class Trainer:
+    def __init__(self) -> None:
+        self._start()
+
+    def _start(self) -> None:
+        self._child = Child("trainer", f"{__name__}:work")
+        self.is_busy = False
+        self._next: Job | None = None
+
+    def begin(self, job: Job) -> None:
+        """While one runs, the latest job waits its turn."""
+        if self.is_busy:
+            self._next = job
+            return
+        if not self._child.process.is_alive():
+            self._start()
+        self._child.send(job)
+        self.is_busy = True
+
+    def outcome(self) -> Outcome | None:
+        """It never waits."""
+        try:
+            if not (self.is_busy and self._child.connection.poll()):
+                return None
+            said = self._child.connection.recv()
+        except GONE:
+            said = Failed(FlexorError("its process ended."))
+        if isinstance(said, Failed):
+            self.cancel()
+            return Outcome({}, [f"Training failed: {said.error} Train again."])
+        self.is_busy, job, self._next = False, self._next, None
+        if job:
+            self.begin(job)
+        return said
+
+    def cancel(self) -> None:
+        if self.is_busy:
+            self.close()
+            self._start()
+
+    def close(self) -> None:
+        self._child.stop(0)
