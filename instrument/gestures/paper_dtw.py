@@ -28,7 +28,7 @@ class PaperDtwSettings(FireSettings, MatchOptions):
         "onset", description="Whether an example begins before the movement, or within it"
     )
     threshold: float | None = Field(
-        None, gt=0, description="The distance below which it fires; by default, what plays the lesson best"
+        None, gt=0, le=1e6, description="The distance below which it fires; by default, what plays the lesson best"
     )
 
     @field_validator("input")

@@ -18,7 +18,7 @@ from instrument.takes.take import EMG, Array, Layout
 HOLD_SECONDS, LEAD_SECONDS = 1.5, 0.1  # the paper's examples have about 150 frames
 TAP_SECONDS = {"onset": 0.25, "static": 0.12}  # up to the landing
 LATE_SECONDS = 0.2
-FEWEST_TAPS, THRESHOLDS = 4, 40
+FEWEST_TAPS, THRESHOLDS = 4, 100
 
 
 class Movement(NamedTuple):
@@ -132,6 +132,6 @@ def _threshold(played: Sequence[Array], movements: Sequence[Sequence[Movement]],
     seen = np.hstack(nearest[: len(movements)])
     if not len(seen := seen[np.isfinite(seen)]):
         raise FlexorError("No movement ends in its lesson. Relax between movements, or match continuously.")
-    thresholds = 1.05 * np.quantile(seen, np.linspace(0, 1, THRESHOLDS)) + 1e-6
+    thresholds = np.geomspace(max(seen.min(), seen.max() / 100) + 1e-6, 4 * seen.max() + 1e-6, THRESHOLDS)
     scores = np.array(list(map(f1, thresholds)))
     return float(np.median(thresholds[scores == scores.max()]))
