@@ -23,6 +23,7 @@ from instrument.cli import (
     simulate,
     study,
     teach,
+    tune,
     wekinator,
     wiggle,
 )
@@ -45,6 +46,7 @@ for command in (
     devices.devices,
     doctor.doctor,
     shape.shape,
+    tune.tune,
     settings.settings,
 ):
     # A value such as -6 is no option.

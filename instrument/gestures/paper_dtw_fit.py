@@ -10,10 +10,11 @@ from instrument.gestures.gesture import Fitted, Lesson
 from instrument.gestures.held import Steps, find_examples, is_long_enough, layout_of, quoted
 from instrument.gestures.holds import Phase, find_rest
 from instrument.gestures.paper_dtw import Judge, PaperDtwSettings
+from instrument.gestures.settings import HeldSettings
 from instrument.gestures.strikes.taps import find_taps
 from instrument.gestures.strikes.track import track_of
 from instrument.labels import REST, SILENT
-from instrument.takes.take import EMG, Array, Layout
+from instrument.takes.take import EMG, Array
 
 HOLD_SECONDS, LEAD_SECONDS = 1.5, 0.1  # the paper's examples have about 150 frames
 TAP_SECONDS = {"onset": 0.25, "static": 0.12}  # up to the landing
@@ -40,7 +41,8 @@ def fit(settings: PaperDtwSettings, lesson: Lesson) -> Fitted:
         remarks.append(f"It has never seen a still hand, and may play notes for one. Record 15 seconds of '{REST}'.")
     layout, names = layout_of(lesson), [*labels, *(label for label in taught if label not in labels)]
     rows = {label: np.vstack([take.rows for take in taught[label]]) for label in names}
-    taps = _taps(settings, lesson, {label: taught[label] for label in labels}, layout)
+    tap_steps = layout.steps(TAP_SECONDS[settings.part])
+    taps = taps_in(settings.reading, lesson, {label: taught[label] for label in labels}, tap_steps)
     movements = {
         label: taps.get(label) or _holds(settings, taught[label], layout.steps(HOLD_SECONDS)) for label in labels
     }
@@ -69,16 +71,17 @@ def fit(settings: PaperDtwSettings, lesson: Lesson) -> Fitted:
     return Fitted(tuple(labels), layout, {**arrays, "threshold": np.array(threshold)}, tuple(remarks))
 
 
-def _taps(
-    settings: PaperDtwSettings, lesson: Lesson, taught: dict[str, list[Steps]], layout: Layout
+def taps_in(
+    reading: HeldSettings, lesson: Lesson, taught: dict[str, list[Steps]], length: int
 ) -> dict[str, list[Movement]]:
-    """Of the labels that were tapped and not held."""
-    if settings.stream != EMG:
+    """Of the labels that were tapped and not held. Each has that many steps, up to the landing."""
+    if reading.stream != EMG:
         return {}
-    takes = {label: [take for take in lesson[label] if is_long_enough(settings.reading, take)] for label in taught}
+    takes = {label: [take for take in lesson[label] if is_long_enough(reading, take)] for label in taught}
+    layout = layout_of(takes)
     imu = all(take.has_motion for each in takes.values() for take in each)
     landings = find_taps({label: track_of(each, imu=imu) for label, each in takes.items()}, layout).landings
-    length, taps = layout.steps(TAP_SECONDS[settings.part]), {}
+    taps = {}
     for label, steps in taught.items():
         # A take has no rows until its input has filled.
         counts = np.array([len(take.rows) for take in steps])

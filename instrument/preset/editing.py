@@ -62,13 +62,13 @@ def save(preset: Preset) -> Origin:
 def _edited(preset: Preset) -> str:
     text = preset.origin.text
     for knob in changed(preset, as_saved(preset)):
-        text = _with_value_written(text, knob)
+        text = with_value_written(text, knob)
     if changed(preset, _parsed(text, preset)):
         raise FlexorError(f"Not saved: {preset.origin.path} would not read back the same. Edit it by hand.")
     return text
 
 
-def _with_value_written(text: str, knob: Knob) -> str:
+def with_value_written(text: str, knob: Knob) -> str:
     document = tomlkit.parse(text)
     table: Any = document
     for step in knob.place[:2]:

@@ -1,0 +1,56 @@
+"""Ten-fold validation at the piano gesture paper's size, and the cost of its DTW.
+
+Give a profile of held poses, such as ../shared/data/holds/o/profile. Without one the player is simulated.
+"""
+
+import sys
+import time
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from benchmarks.figures import cpu_seconds, report
+from instrument.features.clock import windows
+from instrument.features.emg import GatedMav
+from instrument.fitting.simulated import simulated_profile
+from instrument.gestures.held import evenly
+from instrument.gestures.paper_dtw_matcher import Matcher, MatchOptions
+from instrument.labels import FINGERS, REST
+from instrument.study.validation import cross_validate
+from instrument.takes.profile import Profile
+
+CONTINUOUS, CLASSIFIERS = ("nn", "lr", "pr"), ("adaboost", "svm", "knn", "tree", "bayes", "stump")
+ROWS_A_LABEL, FOLDS, CORES = 4000, 10, 2
+WEKINATOR_MS = {10: 0.14, 25: 0.7}  # for a frame, by the count of examples
+
+
+def table(profile, labels):
+    """Rows repeat where the takes have too few."""
+    takes = ([GatedMav(take.layout)(windows(take).emg) for take in profile.takes(label)] for label in labels)
+    return np.vstack([evenly(each, ROWS_A_LABEL) for each in takes]), np.arange(len(labels)).repeat(ROWS_A_LABEL)
+
+
+def validate(name, rows, answers):
+    folds, began = np.random.default_rng(0).permutation(len(rows)) % FOLDS, time.process_time()
+    predictions = cross_validate(name, {}, rows, answers, folds)
+    return name, time.process_time() - began, np.mean(predictions.round() == answers)
+
+
+def main():
+    profile = Profile(sys.argv[1]) if sys.argv[1:] else simulated_profile()
+    two, five = table(profile, (REST, "index")), table(profile, FINGERS)
+    for count, most in WEKINATOR_MS.items():
+        matcher = Matcher(five[0][:: 2000 // count].reshape(count, -1, 8), np.arange(count) % 5, MatchOptions())
+        seconds = cpu_seconds(lambda matcher=matcher: list(map(matcher.step, five[0][:1000])))
+        report(f"DTW, {count} examples", seconds, "ms a frame", most=most / 2)
+    jobs = [*((name, *five) for name in CLASSIFIERS), *((name, *two) for name in CONTINUOUS)]
+    began = time.perf_counter()
+    results = Parallel(CORES)(delayed(validate)(*job) for job in jobs)
+    for name, seconds, accuracy in results:
+        report(f"{name}, {accuracy:.1%} right in shuffled folds", seconds, "s of CPU")
+    report("All nine", sum(seconds for _, seconds, _ in results), "s of CPU", most=60 * CORES)
+    report("All nine, on two cores", time.perf_counter() - began, "s", most=60)
+
+
+if __name__ == "__main__":
+    main()

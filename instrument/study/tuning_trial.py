@@ -1,0 +1,135 @@
+"""Plays held-out takes through a gesture, and counts its errors and delays in blocks of time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from instrument.features.clock import Clock, step_rows
+from instrument.features.placement import at_reference
+from instrument.fitting.fit import fit_gesture
+from instrument.gestures.courses import ARRIVED
+from instrument.gestures.families import FAMILIES
+from instrument.gestures.gesture import Decision, Fitted, Lesson
+from instrument.gestures.held import find_examples, is_long_enough, steps_of
+from instrument.gestures.holds import Phase
+from instrument.gestures.paper_dtw_fit import taps_in
+from instrument.gestures.settings import ContinuousSettings, HeldSettings
+from instrument.gestures.strikes.settings import FireSettings
+from instrument.labels import REST
+from instrument.study.scores import EARLY_SECONDS, LATE_SECONDS
+from instrument.takes.take import EMG, Array, Take
+
+BLOCK_SECONDS = 2.0
+SETTLING_SECONDS = 0.5  # after a change of pose, lateness is delay and no error
+WARM_UP_SECONDS = 0.3
+# The columns of a tally, which has a row for each block.
+WRONG, JUDGED, DELAY_MS, TIMED, STRAYS, SECONDS = range(6)
+
+
+class Trial(NamedTuple):
+    """A take, and what its player did. No one marked that: it is found as a lesson's movements are."""
+
+    label: str
+    take: Take
+    phases: Array  # of each step
+    due: Sequence[tuple[int, int]]  # the steps between which each movement should be heard; a tap's are the same
+
+
+def trials_of(settings: Any, taught: Lesson, tested: Lesson) -> list[Trial]:
+    name = "mav" if settings.stream == EMG else settings.input  # the one that fills soonest
+    reading = HeldSettings.model_construct(model=settings.model, input=name)
+    tested = {
+        label: [at_reference(take) for take in takes if is_long_enough(reading, take)]
+        for label, takes in tested.items()
+    }
+    tested = {label: takes for label, takes in tested.items() if takes}
+    examples = find_examples(reading, {label: list(map(at_reference, takes)) for label, takes in taught.items()})
+    steps = {label: [steps_of(reading, take, examples) for take in takes] for label, takes in tested.items()}
+    fired = (
+        {label: steps[label] for label in settings.labels if label in steps}
+        if isinstance(settings, FireSettings)
+        else {}
+    )
+    taps, trials = taps_in(reading, tested, fired, 1) if fired else {}, []
+    for label, takes in tested.items():
+        offset = 0
+        for take, each in zip(takes, steps[label], strict=True):
+            unread = len(step_rows(take)) - len(each.rows)
+            phases = np.pad(each.phases * (label != REST), (unread, 0), "edge")
+            due = np.flatnonzero(np.diff(phases != Phase.REST, prepend=False, append=False)).reshape(-1, 2).tolist()
+            if label in taps:
+                due = [(at, at) for tap in taps[label] if unread < (at := tap.stop - offset + unread) < len(phases)]
+            trials.append(Trial(label, take, phases, due))
+            offset += len(each.rows)
+    return trials
+
+
+def tallies(variants: Sequence[Any], taught: Lesson, trials: Sequence[Trial]) -> list[Array]:
+    """One for each variant. They differ only in what acts in play, so they share a fit."""
+    fitted = fit_gesture(variants[0], taught)
+    return [np.vstack([_tally(settings, fitted, trial) for trial in trials]) for settings in variants]
+
+
+def _tally(settings: Any, fitted: Fitted, trial: Trial) -> Array:
+    rate, steps = trial.take.layout.step_rate, np.zeros((len(trial.phases), SECONDS + 1))
+    count = _count_fires if isinstance(settings, FireSettings) else _count_held
+    count(settings, fitted, trial, list(_played(settings, fitted, trial.take)), steps)
+    steps[:, SECONDS] = 1 / rate
+    return np.add.reduceat(steps, np.arange(0, len(steps), round(BLOCK_SECONDS * rate)))
+
+
+def _played(settings: Any, fitted: Fitted, take: Take) -> Iterator[Sequence[Decision]]:
+    clock, gesture = Clock(take.layout), FAMILIES[type(settings)].play(settings, fitted, take.layout)
+    for _, stream, values in take.samples():
+        if (window := clock.feed(stream, values)) is not None:
+            yield gesture.step(window) if settings.stream in clock.heard else ()
+
+
+def _count_fires(_: Any, fitted: Fitted, trial: Trial, played: list[Sequence[Decision]], steps: Array) -> None:
+    """So that the share that is right is F1."""
+    layout = trial.take.layout
+    early, late, first = map(layout.steps, (EARLY_SECONDS, LATE_SECONDS, WARM_UP_SECONDS))
+    fires = [(at, label) for at, decisions in enumerate(played) for label, value in decisions if value]
+    for start, stop in trial.due if trial.label in fitted.labels else ():
+        hit = next((fire for fire in fires if start - early <= fire[0] <= stop + late and fire[1] == trial.label), None)
+        if hit:
+            fires.remove(hit)
+            steps[start, [JUDGED, DELAY_MS, TIMED]] += (
+                2,
+                1000 * (hit[0] - start) / layout.step_rate * bool(start),
+                bool(start),
+            )
+        elif stop >= first:
+            steps[start, [WRONG, JUDGED]] += 1
+    for at, _ in fires:
+        steps[at, [WRONG, JUDGED, STRAYS]] += at >= first
+
+
+def _count_held(settings: Any, fitted: Fitted, trial: Trial, played: list[Sequence[Decision]], steps: Array) -> None:
+    """An error is time in the wrong state, or the share of the range by which a value is off."""
+    layout, phases, decided = trial.take.layout, trial.phases, [(REST, 0.0)]
+    for decisions in played:
+        decided.append(decisions[-1] if decisions else decided[-1])
+    states, values = (np.array(column[1:]) for column in zip(*decided, strict=True))
+    if isinstance(settings, ContinuousSettings):
+        if trial.label not in settings.targets:
+            return
+        low, high = min(settings.targets.values()), max(settings.targets.values())
+        home, target = settings.targets.get(REST, low), settings.targets[trial.label]
+        errors, moves = np.abs(values - np.where(phases == Phase.HELD, target, home)) / (high - low), target != home
+        progress = (values - home) / (target - home or 1)
+    else:
+        meant = trial.label if (moves := trial.label in fitted.labels) else REST
+        errors, progress = states != np.where(phases == Phase.HELD, meant, REST), (states == meant).astype(float)
+        is_stray = (states != np.roll(states, 1)) & (states != REST) & (states != meant)
+        steps[:, STRAYS], steps[:, WRONG] = is_stray, is_stray * layout.steps(SETTLING_SECONDS)
+    is_judged = np.isin(phases, (Phase.HELD, Phase.REST)) | (not moves)
+    for change in (0, *np.flatnonzero(np.diff(phases) * moves)):
+        is_judged[change : change + layout.steps(SETTLING_SECONDS)] = False
+    steps[:, JUDGED] = is_judged
+    steps[:, WRONG] += errors * is_judged
+    for start, stop in trial.due if moves else ():
+        if start:
+            has_arrived = progress[start:stop] >= ARRIVED * max(0.5, np.median(progress[start:stop]))
+            steps[start, [DELAY_MS, TIMED]] = 1000 * np.append(has_arrived, True).argmax() / layout.step_rate, 1
