@@ -59,9 +59,10 @@ class GainTree:
 
 
 PAPER_MODELS: dict[str, Callable[[], Any]] = {
+    # The paper stops at an error of 1e-4. scikit-learn would stop at a gain that small, on the first plateau.
     "ANN": lambda: MLPClassifier(
         (20,), "logistic", solver="sgd", learning_rate_init=0.06, momentum=0.9, nesterovs_momentum=False,
-        max_iter=600, tol=1e-4, alpha=0, batch_size=100, random_state=SEED,
+        max_iter=600, n_iter_no_change=600, alpha=0, batch_size=100, random_state=SEED,
     ),
     "SVM": lambda: SVC(C=1, gamma=2, max_iter=100_000),  # the paper's C of 0 is no usable cost, so this is the default
     "k-NN": lambda: KNeighborsClassifier(5, weights="distance"),

@@ -18,7 +18,8 @@ from instrument.study.hand_poses.unseen import CHOSEN, DEFAULT
 from instrument.takes.uci import LABELS
 
 NAME, PAPER_ACCURACY, PAPER_BEST = "hand-poses", 0.9643, "Naive Bayes"
-HEADINGS = ("Accuracy", "Precision", "Sensitivity", "Specificity", "Error", "Kappa", "RMSE", "Correlation")
+HEADINGS = ("Acc.", "Prec.", "Sens.", "Spec.", "Error", "Kappa", "RMSE", "Corr.")  # in full they overflow the page
+IN_FULL = "Accuracy, precision, sensitivity, specificity, error, kappa, RMSE and correlation."
 METHODS = {
     SECOND: "Each model learns from a person's first file and is tested on their second. Every 10 ms step is scored "
     "from 250 ms after a marked span begins until it ends, and all people's steps are pooled. Unmarked stretches are "
@@ -56,11 +57,12 @@ def _summary(results: Results) -> list[str]:
         for protocol, models in results.matrices.items()
         if protocol in results.people
     ]
+    poses = len(pose_metrics(results.matrices[RANDOM][PAPER_BEST]))
     written, leaky = (max(map(accuracy, results.matrices[protocol].values())) for protocol in (RANDOM, SHUFFLED))
     return [
         *lines,
-        f"The paper reports {PAPER_ACCURACY:.3f}. Its protocol gives at best {written:.3f}, "
-        f"or {leaky:.3f} where repeated rows leak into the test.",
+        f"The paper reports {PAPER_ACCURACY:.3f} on seven poses. On {poses} here, its protocol gives at best "
+        f"{written:.3f}, or {leaky:.3f} where repeated rows leak into the test.",
     ]
 
 
@@ -71,7 +73,7 @@ def _sections(results: Results) -> dict[str, Sequence[Block]]:
             rows = [(model, *metrics(matrix)) for model, matrix in models.items()]
             blocks: list[Block] = [
                 METHODS[protocol],
-                Table(f"The eight metrics: {protocol}.", ("Model", *HEADINGS), rows, 3),
+                Table(IN_FULL, ("Model", *HEADINGS), rows, 3),
             ]
             if protocol == SECOND:
                 blocks += [_halves(results), *_poses(CHOSEN, models[CHOSEN])]
@@ -112,7 +114,7 @@ def _poses(model: str, matrix: Classes) -> list[Block]:
         Table(caption, ("Made", *labels), [(label, *row) for label, row in zip(labels, counts, strict=True)]),
         Table(
             f"{model}: each pose against all the others.",
-            ("Pose", *HEADINGS[: len(PoseMetrics._fields)]),
+            ("Pose", *map(str.capitalize, PoseMetrics._fields)),
             [(label, *each) for label, each in poses.items()],
             3,
         ),
@@ -139,8 +141,8 @@ def _leak(results: Results) -> list[Block]:
     return [
         f"These files hold each reading for {results.repeats:.1f} rows on average. Shuffle 100 consecutive rows, and "
         "most test rows have an exact copy among the examples, which a model need only remember. Split the very same "
-        "rows in time, and the copies stay together. The paper says that its rows were random, so this is one way to "
-        "reach its figure, and no proof of how it was reached.",
+        "rows in time, and only the reading at the cut is copied. The paper says that its rows were random, "
+        "so this is one way to reach its figure, and no proof of how it was reached.",
         plot("The same models on three choices of single rows.", draw),
         Table(
             "The share of test rows with a copy among the examples, then accuracy.",
