@@ -95,7 +95,7 @@ def compared(changes: Changes, tally: Array, own: Array, favour: float) -> Outco
     gains = (1 - favour) * 100 * (accuracy - own_accuracy) + is_timed * favour * (own_delay - delay) / POINT_MS
     is_sure = bool(gains[0] >= LEAST_GAIN and np.mean(gains[1:] > 0) >= SURE)
     strays = 60 * tally[:, STRAYS].sum() / tally[:, SECONDS].sum()
-    return Outcome(changes, accuracy[0], delay[0] if is_timed else nan, strays, gains[0], is_sure)
+    return Outcome(changes, accuracy[0], delay[0] if is_timed else nan, strays, float(gains[0]), is_sure)
 
 
 def chosen(outcomes: list[Outcome]) -> Outcome:
