@@ -30,27 +30,27 @@ def study(
 
     if out.exists() and not out.is_dir():
         raise FlexorError(f"{out} is a file. Name a folder for the report.")
-    is_uci = Path(profile).exists() and hand_poses.is_uci(Path(profile))
-    if is_uci and later:
+    if not (Path(profile).exists() and hand_poses.is_uci(Path(profile))):
+        summary = _on_profile(profile, out, later)
+    elif later:
         raise FlexorError("The UCI files have their own later takes. Leave out --later.")
-    if not is_uci:
-        return _on_profile(profile, out, later)
-    with progress("Studying the hand poses", 1) as on_progress:
-        summary = hand_poses.run(Path(profile), out, on_progress)
+    else:
+        with progress("Studying the hand poses", 1) as on_progress:
+            summary = hand_poses.run(Path(profile), out, on_progress)
     print(*summary, sep="\n")
 
 
-def _on_profile(name: str, out: Path, later: Path | None) -> None:
+def _on_profile(name: str, out: Path, later: Path | None) -> list[str]:
     from instrument.study.later import Later, read_later
     from instrument.study.report import PAGE, write_study
     from instrument.study.run import run_study
     from instrument.takes.shelf import Shelf
 
     profile, historic = open_profile(name), read_later(later) if later else Later({}, [], [])
-    is_simulated = any(take.is_simulated for take in Shelf(profile.folder).takes())
+    is_simulated = historic.is_simulated or any(take.is_simulated for take in Shelf(profile.folder).takes())
     out.mkdir(parents=True, exist_ok=True)  # so that a folder that cannot be made fails before the wait
     with progress("Studying the models", 1) as on_progress:
         found = run_study(profile, historic, on_progress)
         summary = write_study(found, out, profile.folder.resolve().name, is_simulated=is_simulated)
     remark(f"Skipped. {each}" for each in found.skipped)
-    print(*summary, f"Open {out / PAGE} for the report. Its figures are beside it, as CSV and JSON.", sep="\n")
+    return [*summary, f"Open {out / PAGE} for the report. Its figures are beside it, as CSV and JSON."]

@@ -10,6 +10,7 @@ from instrument.study.expected import HOLD_LEEWAY_SECONDS, TAP_LEEWAY_SECONDS, r
 from instrument.study.validation import stretch
 from instrument.takes.files import read_files, takes_in
 from instrument.takes.profile import Profile
+from instrument.takes.shelf import Shelf, Shelved
 from instrument.takes.take import Take
 
 
@@ -17,12 +18,16 @@ class Later(NamedTuple):
     takes: dict[str, list[Take]]  # by label
     taps: list[Marked]
     remarks: list[str]
+    is_simulated: bool = False
 
 
 def read_later(folder: Path) -> Later:
     profile = Profile(folder)
-    later = Later({label: list(profile.takes(label)) for label in profile.labels}, [], [])
-    for name, files in takes_in(folder).items():
+    loose = takes_in(folder)
+    shelved = [*Shelf(folder).takes(), *(Shelved("", *each) for each in loose.items())]
+    takes = {label: list(profile.takes(label)) for label in profile.labels}
+    later = Later(takes, [], [], any(each.is_simulated for each in shelved))
+    for name, files in loose.items():
         try:
             meant = read_truth(folder / f"truth-{name}.csv")
         except FlexorError as error:

@@ -31,17 +31,23 @@ METHOD = [
     "Held out means tested on takes, or stretches of time, that the model never saw, in three folds. Trust this"
     " figure. Shuffled is the paper's 10-fold validation of single steps, whose near copies fall on both sides of each"
     " fold. Training is tested on the examples themselves. RRSE is the error beside that of always guessing the mean.",
-    "The paper's models are bare, at the defaults of its Table 2, and read its input. Unless a table says otherwise they"
-    " learn from 500 examples of each label, onsets included, spread evenly over its takes. Flexor's default is fitted"
-    " and played as on stage. Every label weighs the same, and held-out steps between rest and a pose are not scored."
-    " Outside the first tables, AdaBoost's shuffled figure is from one of the ten folds, because it is slow.",
+    "The paper's models are bare, at the defaults of its Table 2, and read its input. Unless a table says otherwise"
+    " they learn from 500 examples of each label, onsets included, spread evenly over its takes. Flexor's default is"
+    " fitted and played as on stage. Every label weighs the same. Outside the first tables, AdaBoost's shuffled figure"
+    " is from one of the ten folds, because it is slow.",
+    "Held-out steps between rest and a pose are timed and not scored, so onset and static models sit the same test."
+    " Shuffled figures score onsets too, as in the paper, which can make them the worse of the two. The held-out takes"
+    " also serve as the paper's historic takes. To play others, give the study --later.",
 ]
 ON_TAPS = (
     "The fingers tap. Nobody marked the taps in the profile, so those that Flexor finds in it serve as truth, which may"
     " favour its own DTW. A note is right from 100 ms before a tap to 200 ms after. For the classifiers and continuous"
     " models, a run of taps is one long pose."
 )
-ON_POSES = "An event is right if it comes from 0.5 s before the start of a movement, or of a held take, to 1.5 s after."
+ON_POSES = (
+    "For DTW, an event is the moment when a movement has come a quarter of the way, or the start of a take that is held"
+    " throughout. It may fire once, from 0.5 s before that to 1.5 s after."
+)
 
 
 def write_study(study: Study, out: Path, name: str, *, is_simulated: bool) -> list[str]:
@@ -81,7 +87,11 @@ def _sections(findings: Findings) -> dict[str, list[Block]]:
     material, title = findings.material, findings.material.subject.name.capitalize()
     counts = ", ".join(f"{count:,} of {label}" for label, count in material.counts.items())
     sections: dict[str, list[Block]] = {
-        f"{title}: the examples": [f"There are {counts}.", ON_TAPS if material.has_taps else ON_POSES, ranges(material)]
+        f"{title}: the examples": [
+            f"Examples: {counts}. A label with fewer than a table asks for gives all that it has.",
+            ON_TAPS if material.has_taps else ON_POSES,
+            ranges(material),
+        ]
     }
     for experiment in findings.experiments:
         grid = _grid(experiment, findings)

@@ -14,7 +14,7 @@ from instrument.study.subjects import subjects_of
 from instrument.study.trials import Figures
 from instrument.takes.profile import Profile
 
-MOST_WORKERS = 4  # each takes about 200 MB
+MOST_WORKERS = 2  # each takes about 250 MB, and a study must stay within 1 GB
 
 
 class Findings(NamedTuple):
