@@ -39,7 +39,7 @@ DTW_TAGS = {
 WORDS = {
     "true": True, "false": False, "decision_tree": "tree", "decision_stump": "stump", "polynomial": "poly",
     "label_continuously": "continuous", "label_once_per_record": "end",
-    "downsample_to_max_length": "length", "downsample_by_constant_amount": "rate", "no_downsampling": "none",
+    "downsample_to_max_length": "length", "downsample_by_constant_factor": "rate", "no_downsampling": "none",
 }  # fmt: skip
 
 

@@ -38,7 +38,7 @@ def fit(output: Output, inputs: Array, targets: Array) -> Arrays:
         repeats = ceil(LEAST_NN_ROWS / len(rows)) if output.model == "nn" else 1
         arrays = model.export(model.fit(options, rows.repeat(repeats, 0), wanted.repeat(repeats)))
         own["model"] = output.model
-    return arrays | {f"_{name}": np.array(value) for name, value in own.items()}
+    return {**arrays, **{f"_{name}": np.array(value) for name, value in own.items()}}
 
 
 class Trained:

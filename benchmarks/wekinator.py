@@ -1,0 +1,83 @@
+"""An OSC round trip through `flexor wekinator serve`, against one through a bare python-osc echo."""
+
+import multiprocessing
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from statistics import median
+
+import numpy as np
+from pythonosc.dispatcher import Dispatcher
+from pythonosc.osc_message_builder import build_msg
+from pythonosc.osc_server import BlockingOSCUDPServer
+from pythonosc.udp_client import SimpleUDPClient
+
+from benchmarks.figures import report
+from instrument.address import LOOPBACK
+
+INPUTS, OUTPUTS, TRIPS = 8, 5, 2000
+
+
+def echo(port, back):
+    client, dispatcher = SimpleUDPClient(LOOPBACK, back), Dispatcher()
+    dispatcher.map("/wek/inputs", lambda _, *values: client.send_message("/wek/outputs", values[:OUTPUTS]))
+    server = BlockingOSCUDPServer((LOOPBACK, port), dispatcher)
+    client.send_message("/ready", [])
+    server.serve_forever()
+
+
+def free_port():
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind((LOOPBACK, 0))
+        return probe.getsockname()[1]
+
+
+def trip_seconds(ear, port, packet):
+    start = time.perf_counter()
+    ear.sendto(packet, (LOOPBACK, port))
+    ear.recv(4096)
+    return time.perf_counter() - start
+
+
+def teach(port):
+    """1,000 examples."""
+    client, random = SimpleUDPClient(LOOPBACK, port), np.random.default_rng(0)
+    for target in range(1, 6):
+        client.send_message("/wekinator/control/outputs", [target] * OUTPUTS)
+        client.send_message("/wekinator/control/startRecording", [])
+        for row in random.normal(target, 0.3, (200, INPUTS)):
+            client.send_message("/wek/inputs", row.tolist())
+            time.sleep(0.002)
+
+
+def measure(kind, ear, echo_port):
+    port, packet = free_port(), build_msg("/wek/inputs", [2.5] * INPUTS).dgram
+    with tempfile.TemporaryDirectory() as folder:
+        words = f"--inputs {INPUTS} --outputs {OUTPUTS} --kind {kind} --listen {port} --send {ear.getsockname()[1]}"
+        command = [sys.executable, "-m", "instrument", "wekinator", "serve", folder, "--headless", *words.split()]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+            try:
+                server.stdout.readline()
+                teach(port)
+                training = trip_seconds(ear, port, build_msg("/wekinator/control/train", []).dgram)
+                ear.sendto(build_msg("/wekinator/control/startRunning", []).dgram, (LOOPBACK, port))
+                trips = [[trip_seconds(ear, each, packet) for each in (port, echo_port)] for _ in range(TRIPS)]
+            finally:
+                server.terminate()
+    ours, bare = map(median, zip(*trips, strict=True))
+    report(f"Training, {kind}", training, "s")
+    report(f"Round trip, {kind}", ours * 1000, "ms")
+    report(f"Round trip, {kind}", ours / bare, "x echo", most=3)
+
+
+if __name__ == "__main__":
+    with socket.socket(type=socket.SOCK_DGRAM) as ear:
+        ear.bind((LOOPBACK, 0))
+        ear.settimeout(60)
+        echo_port = free_port()
+        multiprocessing.Process(target=echo, args=(echo_port, ear.getsockname()[1]), daemon=True).start()
+        ear.recv(4096)
+        for kind in ("continuous", "classes"):
+            measure(kind, ear, echo_port)
