@@ -2,6 +2,7 @@
 
 import csv
 import fcntl
+import shutil
 import subprocess
 import termios
 from contextlib import contextmanager
@@ -182,3 +183,12 @@ def test_keys_record_train_and_run(tmp_path):
         terminal.sees("running   outputs-1: [0.1]")
         terminal.press("q")
         assert terminal.process.wait(30) == 0
+
+
+def test_a_message_runs_one_of_wekinators_own_projects(tmp_path, data):
+    shutil.copytree(data / "wekinator" / "classifier", tmp_path / "old", copy_function=shutil.copyfile)
+    (tmp_path / "old").chmod(0o755)
+    with served(tmp_path, "--inputs", 2, "--outputs", 2) as patch:
+        patch.control("runNewProject", "old/WekinatorProject.wekproj")
+        until((tmp_path / "old/flexor/models/output-1.npz").exists)
+        assert [patch.ask(174.9), patch.ask(81.2)] == [[1], [2]]
