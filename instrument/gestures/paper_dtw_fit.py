@@ -20,6 +20,7 @@ HOLD_SECONDS, LEAD_SECONDS = 1.5, 0.1  # the paper's examples have about 150 fra
 TAP_SECONDS = {"onset": 0.25, "static": 0.12}  # up to the landing
 LATE_SECONDS = 0.2
 FEWEST_TAPS, THRESHOLDS = 4, 100
+NEARLY, POOR = 0.1, 0.5  # of F1
 
 
 class Movement(NamedTuple):
@@ -119,7 +120,10 @@ def _spread(cuts: Sequence[slice], count: int) -> list[slice]:
 
 
 def _threshold(played: Sequence[Array], movements: Sequence[Sequence[Movement]], late: int) -> float:
-    """The middle of those with the best F1. `played` has the distances at each step of each class's takes."""
+    """A loose one among those with nearly the best F1, since playing lies further from the examples than a lesson does.
+
+    `played` has the distances at each step of each class's takes.
+    """
     nearest, best = [each.min(1) for each in played], [each.argmin(1) for each in played]
 
     def f1(threshold: float) -> float:
@@ -132,9 +136,11 @@ def _threshold(played: Sequence[Array], movements: Sequence[Sequence[Movement]],
                 hits += bool(((start <= right) & (right <= stop + late)).any())
         return 2 * hits / tries
 
-    seen = np.hstack(nearest[: len(movements)])
+    seen = np.vstack(played[: len(movements)])
     if not len(seen := seen[np.isfinite(seen)]):
         raise FlexorError("No movement ends in its lesson. Relax between movements, or match continuously.")
-    thresholds = np.geomspace(max(seen.min(), seen.max() / 100) + 1e-6, 4 * seen.max() + 1e-6, THRESHOLDS)
+    thresholds = np.geomspace(max(seen.min(), seen.max() / 1000) + 1e-6, 2 * seen.max() + 1e-6, THRESHOLDS)
     scores = np.array(list(map(f1, thresholds)))
-    return float(np.median(thresholds[scores == scores.max()]))
+    if scores.max() < POOR:  # no threshold parts the movements, so it fires at every change of class
+        return float(thresholds[-1])
+    return float(np.percentile(thresholds[scores >= scores.max() - NEARLY], 75))

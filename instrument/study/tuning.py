@@ -22,7 +22,7 @@ from instrument.takes.take import EMG, Array
 
 FOLDS, RESAMPLES = 3, 2000
 POINT_MS = 10  # in balance, this much delay is worth one point of accuracy
-LEAST_GAIN, SURE = 0.5, 0.99  # points, and the share of resampled lessons in which there must be a gain
+LEAST_GAIN, SURE = 1.0, 0.99  # points, and the share of resampled lessons in which there must be a gain
 FEWEST_TIMED = 3  # movements
 Changes = Mapping[str, Value]
 
@@ -93,7 +93,8 @@ def compared(changes: Changes, tally: Array, own: Array, favour: float) -> Outco
     (accuracy, delay), (own_accuracy, own_delay) = _figures(counts @ tally), _figures(counts @ own)
     is_timed = min(tally[:, TIMED].sum(), own[:, TIMED].sum()) >= FEWEST_TIMED
     gains = (1 - favour) * 100 * (accuracy - own_accuracy) + is_timed * favour * (own_delay - delay) / POINT_MS
-    is_sure = bool(gains[0] >= LEAST_GAIN and np.mean(gains[1:] > 0) >= SURE)
+    is_telling = counts @ own[:, TIMED] >= is_timed  # a resampled lesson may have lost every movement
+    is_sure = bool(gains[0] >= LEAST_GAIN and np.mean(gains[is_telling] > 0) >= SURE)
     strays = 60 * tally[:, STRAYS].sum() / tally[:, SECONDS].sum()
     return Outcome(changes, accuracy[0], delay[0] if is_timed else nan, strays, float(gains[0]), is_sure)
 

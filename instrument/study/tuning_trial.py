@@ -9,7 +9,7 @@ from instrument.features.clock import Clock, step_rows
 from instrument.features.placement import at_reference
 from instrument.fitting.fit import fit_gesture
 from instrument.gestures.courses import ARRIVED
-from instrument.gestures.families import FAMILIES
+from instrument.gestures.families import FAMILIES, GestureSettings
 from instrument.gestures.gesture import Decision, Fitted, Lesson
 from instrument.gestures.held import find_examples, is_long_enough, steps_of
 from instrument.gestures.holds import Phase
@@ -33,7 +33,7 @@ class Trial(NamedTuple):
     label: str
     take: Take
     phases: Array  # of each step
-    due: Sequence[tuple[int, int]]  # the steps between which each movement should be heard; a tap's are the same
+    due: Sequence[Sequence[int]]  # the steps between which each movement should be heard; a tap's are the same
 
 
 def trials_of(settings: Any, taught: Lesson, tested: Lesson) -> list[Trial]:
@@ -59,7 +59,7 @@ def trials_of(settings: Any, taught: Lesson, tested: Lesson) -> list[Trial]:
             phases = np.pad(each.phases * (label != REST), (unread, 0), "edge")
             due = np.flatnonzero(np.diff(phases != Phase.REST, prepend=False, append=False)).reshape(-1, 2).tolist()
             if label in taps:
-                due = [(at, at) for tap in taps[label] if unread < (at := tap.stop - offset + unread) < len(phases)]
+                due = [[at, at] for tap in taps[label] if unread < (at := tap.stop - offset + unread) < len(phases)]
             trials.append(Trial(label, take, phases, due))
             offset += len(each.rows)
     return trials
@@ -79,7 +79,7 @@ def _tally(settings: Any, fitted: Fitted, trial: Trial) -> Array:
     return np.add.reduceat(steps, np.arange(0, len(steps), round(BLOCK_SECONDS * rate)))
 
 
-def _played(settings: Any, fitted: Fitted, take: Take) -> Iterator[Sequence[Decision]]:
+def _played(settings: GestureSettings, fitted: Fitted, take: Take) -> Iterator[Sequence[Decision]]:
     clock, gesture = Clock(take.layout), FAMILIES[type(settings)].play(settings, fitted, take.layout)
     for _, stream, values in take.samples():
         if (window := clock.feed(stream, values)) is not None:

@@ -8,6 +8,7 @@ from instrument.features.clock import Window, windows
 from instrument.fitting.fit import fit_gesture
 from instrument.gestures.paper_dtw import PaperDtw, PaperDtwSettings
 from instrument.gestures.paper_dtw_matcher import Matcher, MatchOptions
+from instrument.labels import FINGERS
 from instrument.simulator.moves import Move
 from instrument.simulator.player import Player
 
@@ -62,7 +63,17 @@ def test_it_fires_for_each_simulated_movement_and_is_released(profile, label, ke
     steps = enumerate(zip(*windows(take), strict=True))
     decisions = [(at / 100, value) for at, parts in steps for _, value in gesture.step(Window(*parts))]
     assert [value > 0 for _, value in decisions] == [True, False] * 2
-    assert 2 < decisions[0][0] < 6 and 8 < decisions[2][0] < 12
+    first, last = (2.5, 5) if "matching" in keys else (0, 2.5)  # after the hold, or during it
+    assert first < decisions[0][0] - 2 < last and first < decisions[2][0] - 8 < last
+
+
+def test_the_papers_fingers_play_simulated_taps(profile):
+    settings = PaperDtwSettings(model="wekinator-dtw")
+    fitted = fit_gesture(settings, {label: profile.takes(label) for label in profile.labels})
+    take = Player().perform([Move(1 + at / 2, FINGERS[at % 5], 0.1) for at in range(10)], 7)
+    gesture = PaperDtw(settings, fitted, take.layout)
+    steps = zip(*windows(take), strict=True)
+    assert len({label for parts in steps for label, _ in gesture.step(Window(*parts))}) > 1
 
 
 def test_an_untaught_gesture_says_what_to_record(profile):
