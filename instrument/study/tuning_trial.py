@@ -52,6 +52,11 @@ def trials_of(settings: Any, taught: Lesson, tested: Lesson) -> list[Trial]:
         else {}
     )
     taps, trials = taps_in(reading, tested, fired, 1) if fired else {}, []
+    if taps:  # in a short stretch, the tremor of a hold can pass for taps
+        tapped = taps_in(
+            reading, taught, {label: examples.takes[label] for label in fired if label in examples.takes}, 1
+        )
+        taps = {label: each for label, each in taps.items() if label in tapped}
     for label, takes in tested.items():
         offset = 0
         for take, each in zip(takes, steps[label], strict=True):
