@@ -39,7 +39,7 @@ def advice_on(findings: Findings) -> list[Advice]:
     subject, advice = findings.material.subject, []
     for experiment in (each for each in findings.experiments if each.heading == CHOICE):
         trials = [row[""] for row in experiment.rows.values()]
-        rated = [(trial, *_rated(trial, findings.figures[trial])) for trial in trials]
+        rated = [(trial, *_rated(trial, findings.figures[trial], 1 + len(subject.labels))) for trial in trials]
         if not (rated := [each for each in rated if not isnan(each[1])]):
             continue
         trial, _, said, _ = max(rated, key=lambda each: each[1] + MARGINS[each[3]] * (each[0] == trials[0]))
@@ -51,12 +51,14 @@ def advice_on(findings: Findings) -> list[Advice]:
     return advice
 
 
-def _rated(trial: Any, figures: Any) -> tuple[float, str, str]:
-    """Its worth, that in words, and its kind."""
+def _rated(trial: Any, figures: Any, labels: int) -> tuple[float, str, str]:
+    """Its worth, that in words, and its kind. Keeping silent for `other` weighs as one more label."""
     if isinstance(trial, EventTrial):
         return figures.f1, f"F1 {figures.f1:.2f} on held-out taps", "f1"
-    strays = 0 if isnan(figures.strays) else figures.strays
-    on_strays = "" if isnan(figures.strays) else f", and it answers {strays:.0f}% of 'other'"
     if trial.is_continuous:
         return -figures.held_out, f"RMSE {figures.held_out:.2f} held out", "rmse"
-    return figures.held_out - strays, f"{figures.held_out:.1f}% right held out{on_strays}", "accuracy"
+    worth, said = figures.held_out, f"{figures.held_out:.1f}% right held out"
+    if not isnan(figures.strays):
+        worth = (labels * worth + 100 - figures.strays) / (labels + 1)
+        said += f", and it takes {figures.strays:.0f}% of 'other' for a pose"
+    return worth, said, "accuracy"

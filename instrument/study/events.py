@@ -70,10 +70,10 @@ def round_of(split: Split, has_taps: bool) -> Round:
 
 
 def _starts(reading: Reading) -> Marked:
-    """A pose that is held from the take's first step begins there."""
+    """A pose that is held from the first step begins with the take."""
     is_moving = (reading.steps.phases != Phase.REST) & (reading.label not in SILENT)
-    before_end = len(is_moving) - np.flatnonzero(np.diff(is_moving, prepend=False) & is_moving)
-    times = reading.take.seconds - before_end / reading.steps.step_rate
+    steps = np.flatnonzero(np.diff(is_moving, prepend=False) & is_moving)
+    times = (reading.take.seconds - (len(is_moving) - steps) / reading.steps.step_rate) * (steps > 0)
     return reading.take, [(seconds, reading.label) for seconds in times.tolist()]
 
 

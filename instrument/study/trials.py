@@ -103,12 +103,9 @@ def errors_of(predicted: Array, answers: NDArray[Any], is_continuous: bool) -> t
     """The figure, and the RRSE in percent: the error beside that of always guessing the mean."""
     present = np.unique(answers)
     wrong = np.square(predicted.clip(0, 1) - answers) if is_continuous else predicted != answers
-    if len(present) < 2:
-        return nan, nan
     error = float(np.mean([wrong[answers == each].mean() for each in present]))
-    if is_continuous:
-        return error**0.5, 100 * error**0.5 / float(present.std())
-    return 100 * (1 - error), 100 * (2 * error / (1 - 1 / len(present))) ** 0.5
+    guessing = float(present.var()) if is_continuous else (1 - 1 / len(present)) / 2
+    return error**0.5 if is_continuous else 100 * (1 - error), 100 * (error / guessing) ** 0.5 if guessing else nan
 
 
 def _played(trial: Trial, subject: Subject, split: Split, unseen: Sequence[Reading], labels: Sequence[str]) -> Outputs:

@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import tomllib
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,11 +12,14 @@ from instrument.errors import FlexorError
 from instrument.gestures.families import GestureSettings
 from instrument.simulator.moves import Move
 from instrument.simulator.player import Player
+from instrument.study.advice import advice_on
 from instrument.study.events import is_tapped, taps_in
+from instrument.study.experiments import CHOICE, Experiment
 from instrument.study.later import read_later
 from instrument.study.readings import examples_of, split_of
+from instrument.study.run import Findings
 from instrument.study.subjects import Subject, subjects_of
-from instrument.study.trials import Trial, errors_of, figures_of
+from instrument.study.trials import Figures, Trial, errors_of, figures_of
 from instrument.takes.files import write_take
 from instrument.takes.take import EMG, Layout, Stream, Take
 from tests.command import flexor, succeed
@@ -32,6 +36,23 @@ def test_every_label_weighs_the_same():
     # Nine of rest, all right, and one of the pose, wrong: no better than a guess.
     assert errors_of(np.zeros(10), np.array([0] * 9 + [1]), False) == pytest.approx((50, 100 * 2**0.5))
     assert errors_of(np.full(10, 0.5), np.array([0] * 9 + [1]), True) == pytest.approx((0.5, 100))
+
+
+def test_one_label_alone_has_an_accuracy_but_no_rrse():
+    assert errors_of(np.array([1, 1, 1, 0]), np.ones(4), False) == pytest.approx((75, np.nan), nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("rival", "chosen"),
+    [((91, 10), "lda"), ((96, 10), "svm"), ((90, 0), "svm"), ((97, 40), "lda"), ((np.nan, 0), "lda")],
+)
+def test_a_rival_must_clearly_beat_the_default(rival, chosen):
+    trials = [Trial(model, "emg", is_streamed=True) for model in ("lda", "svm")]
+    figures = [Figures(right, strays=strays) for right, strays in ((90, 10), rival)]
+    choice = Experiment(CHOICE, "classifier", "", {trial.model: {"": trial} for trial in trials})
+    material = SimpleNamespace(subject=Subject("poses", ("spread",), {}))
+    (advice,) = advice_on(Findings(material, [choice], dict(zip(trials, figures, strict=True))))
+    assert advice.section["model"] == chosen
 
 
 def test_no_row_is_used_twice():
