@@ -1,7 +1,7 @@
 """Renders actions to sound, faster than real time and the same each time."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 
@@ -25,7 +25,7 @@ READ_SECONDS = 8
 
 def render_sound(
     actions: Iterable[Action], patchings: Sequence[Patching], *, seconds: float, input: Path | None = None
-) -> Iterator[np.ndarray]:
+) -> Generator[np.ndarray, None, None]:
     """Yield float32 (frames, 2) chunks: at least `seconds` of sound, then its tail.
 
     Actions come in time order. `input` is a sound file that stands for the microphone.
