@@ -1,0 +1,73 @@
+"""The keys and pedals of a MIDI file, in seconds through every change of tempo."""
+
+from collections import defaultdict, deque
+from pathlib import Path
+from typing import NamedTuple
+
+import mido
+import numpy as np
+
+from instrument.errors import FlexorError
+from instrument.outputs.midi_file import DRUMS
+from instrument.takes.take import Array, Stream
+
+PEDALS = {64: "sustain", 66: "sostenuto", 67: "soft"}
+MAX_BYTES, MAX_HOURS = 5_000_000, 24
+CHORD_SECONDS = 0.04  # notes that start closer together are one chord
+CHORD_SHARE = 0.1  # of notes; a single line has a few slips
+
+
+class Score(NamedTuple):
+    keys: Array  # (notes, 4), by start: start, stop, pitch, velocity
+    pedals: dict[str, Stream]
+    remarks: list[str]
+
+    @property
+    def is_single_line(self) -> bool:
+        return bool((np.diff(self.keys[:, 0]) < CHORD_SECONDS).sum() <= CHORD_SHARE * len(self.keys))
+
+
+def read_midi(path: Path, prefer_track: str | None = None) -> Score:
+    """Where the preferred track has notes, those of the others are left out."""
+    keys: list[list[float]] = []
+    down: dict[tuple[int, int], deque[list[float]]] = defaultdict(deque)
+    pedals: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    seconds, drums = 0.0, 0
+    for message in _messages(path, prefer_track):
+        seconds += message.time
+        if _is_start(message) and message.channel == DRUMS:
+            drums += 1
+        elif _is_start(message):
+            keys.append([seconds, np.nan, message.note, message.velocity])
+            down[message.channel, message.note].append(keys[-1])
+        elif message.type in ("note_on", "note_off") and (held := down[message.channel, message.note]):
+            # A repeated note's start may be written before the end of the last, which ends by then at the latest.
+            held.popleft()[1] = seconds
+        elif message.type == "control_change" and message.control in PEDALS:
+            pedals[PEDALS[message.control]].append((seconds, message.value / 127))
+    if seconds > 3600 * MAX_HOURS:
+        raise FlexorError(f"{path} lasts over the limit of {MAX_HOURS} hours. Export a part of it.")
+    return Score(
+        np.nan_to_num(np.array(keys, float).reshape(-1, 4), nan=seconds),
+        {name: Stream(*np.array(changes).T) for name, changes in pedals.items()},
+        [f"{path}: the notes on channel 10 are drums, and are left out."] * bool(drums),
+    )
+
+
+def _is_start(message: mido.Message) -> bool:
+    return bool(message.type == "note_on" and message.velocity)
+
+
+def _messages(path: Path, prefer_track: str | None) -> list[mido.Message]:
+    if path.stat().st_size > MAX_BYTES:
+        raise FlexorError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for MIDI. Export a part of it.")
+    with path.open("rb") as raw:
+        try:
+            file = mido.MidiFile(file=raw, clip=True)
+            if preferred := [each for each in file.tracks if each.name == prefer_track and any(map(_is_start, each))]:
+                file.tracks[1:] = preferred
+            if file.type != 2 and file.ticks_per_beat > 0:
+                return list(file)
+        except Exception:  # mido raises a different kind for each sort of damage
+            raise FlexorError(f"{path} is a damaged MIDI file. Export it again.") from None
+    raise FlexorError(f"{path} is a MIDI file of type 2, or is timed in frames. Export it as type 0 or 1, in beats.")
