@@ -7,6 +7,7 @@ import sys
 import typer
 
 from instrument.cli import (
+    analyse,
     audition,
     check,
     demo,
@@ -40,6 +41,7 @@ for command in (
     render.render,
     audition.audition,
     study.study,
+    analyse.analyse,
     simulate.simulate,
     wiggle.wiggle,
     patches.patches,

@@ -34,6 +34,7 @@ class Performance:
     take: Take | None = None
     strikes: Strikes | None = None  # the fingers that the take played as it was recorded
     remarks: tuple[str, ...] = ()
+    beats: Array | None = None  # of each note's start, from a MIDI file that was written to a grid
 
     @property
     def is_heard(self) -> bool:
@@ -53,15 +54,21 @@ def read_performance(path: Path, on_progress: Progress = lambda _: None) -> Perf
         return _from_take(path, on_progress)
     with path.open("rb") as file:
         is_midi = file.read(4) == b"MThd" or path.suffix.lower() in (".mid", ".midi")
-    return _from_score(path.name, read_midi(path)) if is_midi else _from_sound(path, on_progress)
+    return from_score(path.name, read_midi(path)) if is_midi else _from_sound(path, on_progress)
 
 
-def _from_score(name: str, score: Score) -> Performance:
+def from_score(name: str, score: Score) -> Performance:
     notes = np.zeros(len(score.keys), NOTE)
     notes["start"], notes["stop"], notes["pitch"], velocity = score.keys.T
     notes["level"] = 40 * np.log10(velocity / 127)  # General MIDI's curve
     return Performance(
-        name, notes, velocity, score.pedals, is_single_line=score.is_single_line, remarks=tuple(score.remarks)
+        name,
+        notes,
+        velocity,
+        score.pedals,
+        is_single_line=score.is_single_line,
+        remarks=tuple(score.remarks),
+        beats=score.beats,
     )
 
 
@@ -85,8 +92,8 @@ def _from_take(path: Path, on_progress: Progress) -> Performance:
     take, files = read_take(path), files_of(path)
     found = _from_sound(take.input, on_progress) if take.input else Performance(path.name, np.zeros(0, NOTE))
     if "midi" in files and not (len(found.notes) and found.is_single_line):
-        keyed = _from_score(path.name, read_midi(files["midi"], prefer_track="Keyboard"))
+        keyed = from_score(path.name, read_midi(files["midi"], prefer_track="Keyboard"))
         if len(keyed.notes):
             found = replace(keyed, sound=found.sound, pitch=found.pitch, energy=found.energy, onsets=found.onsets)
-    strikes = recorded_strikes(files, take)
-    return replace(found, name=path.name, take=take, strikes=strikes, remarks=(*take.remarks, *found.remarks))
+    strikes, remarks = recorded_strikes(files, take), (*take.remarks, *found.remarks)
+    return replace(found, name=path.name, take=take, strikes=strikes, remarks=remarks, beats=None)

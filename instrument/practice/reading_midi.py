@@ -8,7 +8,7 @@ import mido
 import numpy as np
 
 from instrument.errors import FlexorError
-from instrument.outputs.midi_file import DRUMS
+from instrument.outputs.midi_file import DRUMS, USUAL_BPM
 from instrument.takes.take import Array, Stream
 
 PEDALS = {64: "sustain", 66: "sostenuto", 67: "soft"}
@@ -21,6 +21,7 @@ class Score(NamedTuple):
     keys: Array  # (notes, 4), by start: start, stop, pitch, velocity
     pedals: dict[str, Stream]
     remarks: list[str]
+    beats: Array | None = None  # of each start, where the notes lie on the file's own grid
 
     @property
     def is_single_line(self) -> bool:
@@ -32,16 +33,21 @@ def read_midi(path: Path, prefer_track: str | None = None) -> Score:
     keys: list[list[float]] = []
     down: dict[tuple[int, int], deque[list[float]]] = defaultdict(deque)
     pedals: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    seconds, drums = 0.0, 0
+    beats: list[float] = []
+    seconds, beat, bpm, drums = 0.0, 0.0, USUAL_BPM, 0
     for message in _messages(path, prefer_track):
         seconds += message.time
-        if _is_start(message) and message.channel == DRUMS:
+        beat += message.time * bpm / 60
+        if message.type == "set_tempo":
+            bpm = mido.tempo2bpm(max(1, message.tempo))
+        elif _is_start(message) and message.channel == DRUMS:
             drums += 1
         elif _is_start(message):
             keys.append([seconds, np.nan, message.note, message.velocity])
+            beats.append(beat)
             down[message.channel, message.note].append(keys[-1])
         elif message.type in ("note_on", "note_off") and (held := down[message.channel, message.note]):
-            # A repeated note's start may be written before the end of the last, which ends by then at the latest.
+            # A repeated note's start may be written before the end of the last.
             held.popleft()[1] = seconds
         elif message.type == "control_change" and message.control in PEDALS:
             pedals[PEDALS[message.control]].append((seconds, message.value / 127))
@@ -51,7 +57,14 @@ def read_midi(path: Path, prefer_track: str | None = None) -> Score:
         np.nan_to_num(np.array(keys, float).reshape(-1, 4), nan=seconds),
         {name: Stream(*np.array(changes).T) for name, changes in pedals.items()},
         [f"{path}: the notes on channel 10 are drums, and are left out."] * bool(drums),
+        np.array(beats) if _are_on_grid(np.array(beats)) else None,
     )
+
+
+def _are_on_grid(beats: Array) -> bool:
+    """A file that was played in has a tempo too, but one that says nothing of the music."""
+    off = np.minimum(*(np.abs(beats - np.round(beats * parts) / parts) for parts in (8, 12)))
+    return bool((off < 0.004).sum() > 0.9 * len(beats))
 
 
 def _is_start(message: mido.Message) -> bool:
