@@ -1,0 +1,43 @@
+"""Naming five violinists from one bow stroke: python -m benchmarks.bowing BOWING.NPZ [MODEL...]
+
+The recordings are those of Dalmazzo, Waddell and Ramírez, github.com/Dazzid/Estimate_Patterns_of_Musical_Gesture.
+"""
+
+import sys
+import time
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold
+
+from benchmarks.figures import report
+from instrument.practice.identify.choice import DEFAULT, choose_model
+from instrument.practice.identify.model import IMU, Examples
+from instrument.practice.identify.scores import scores_of
+
+EPOCHS = 12
+
+
+def main(path, *names):
+    data = np.load(path)
+    players, strokes = (np.unique(data[key], return_inverse=True)[1] for key in ("player", "stroke"))
+    shuffled = np.empty_like(players)
+    for fold, (_, rows) in enumerate(StratifiedKFold(3, shuffle=True, random_state=0).split(players, players)):
+        shuffled[rows] = fold
+    for name in names or [DEFAULT]:
+        began, model = time.process_time(), choose_model(name, [IMU], EPOCHS)
+        examples = Examples([np.array([model.describe(IMU, stroke) for stroke in data["imu"]])], players)
+        tests = [("3 shuffled folds", shuffled, 0.964), ("two unseen strokes", strokes // 2, None)]
+        if name == DEFAULT:  # eight more folds would double the networks' time
+            tests.append(("an unseen stroke", strokes, 0.70))
+        for title, folds, least in tests:
+            support = np.empty((len(players), players.max() + 1))
+            for fold in np.unique(folds):
+                support[folds == fold] = model.guess(examples[folds != fold], examples[folds == fold]).support
+            scores = scores_of(players, support)
+            target = {"least": least} if least and name == DEFAULT else {}
+            report(f"{name}, {title}", scores.accuracy, f"AUC {scores.auc:.3f} F {scores.f_score:.3f} ", **target)
+        report(f"{name}, all folds", time.process_time() - began, "CPU seconds")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Names the player of a performance, among known ones."""

@@ -1,0 +1,47 @@
+"""Finds the performances in a folder of known players."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from instrument.errors import FlexorError
+from instrument.takes.files import is_take_file, takes_in
+
+SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".opus", ".aif", ".aiff", ".caf", ".mid", ".midi"}
+UNREAD = {".m4a", ".aac", ".wma", ".mp4", ".mov"}  # listed all the same, so that the reader says why they are left out
+LAYOUT = "Give --known a folder for each player, with that player's sound files, MIDI files or takes inside."
+
+
+def known_files(folder: Path) -> dict[str, list[Path]]:
+    """By player, with one file for each take. A player may have none."""
+    if not folder.is_dir():
+        raise FlexorError(f"{folder} is not a folder. {LAYOUT}")
+    players = [path for path in sorted(folder.iterdir()) if path.is_dir() and not path.name.startswith((".", "__"))]
+    if not players:
+        raise FlexorError(f"{folder} has no players. {LAYOUT}")
+    return {player.name: distinct(_performances_in(player)) for player in players}
+
+
+def distinct(paths: Sequence[Path]) -> list[Path]:
+    """Without further files of the same take."""
+    first: dict[Path, Path] = {}
+    for path in paths:
+        first.setdefault(identity(path), path)
+    return list(first.values())
+
+
+def identity(path: Path) -> Path:
+    """The same for every file of a take."""
+    takes = takes_in(path.parent).values() if path.is_file() and is_take_file(path) else ()
+    return next((min(files.values()) for files in takes if path in files.values()), path).resolve()
+
+
+def is_performance(path: Path) -> bool:
+    return path.is_file() and (path.suffix.lower() in SUFFIXES | UNREAD or is_take_file(path))
+
+
+def _performances_in(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if is_performance(path) and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]

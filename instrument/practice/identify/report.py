@@ -1,0 +1,136 @@
+"""Findings as a summary, a ranking and a page."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from instrument.practice.identify.choice import DEFAULT
+from instrument.practice.identify.evaluation import Evaluation
+from instrument.practice.identify.model import MIDI, WORDS
+from instrument.practice.identify.run import Findings
+from instrument.reports.page import Block, Report, Table
+from instrument.reports.plots import COLOURS, INK, plot
+from instrument.takes.take import Array
+
+SIMULATED = "Simulated takes: this proves nothing about real players."
+CLOSED = "Someone who is not among the known players is still given one of their names."
+
+
+def ranking_of(found: Findings) -> Table:
+    rows = [
+        [str(path), rank, *pair]
+        for at, path in enumerate(found.files)
+        for rank, pair in enumerate(found.ranking(at), 1)
+    ]
+    return Table("", ["file", "rank", "player", "score"], rows)
+
+
+def summary_of(found: Findings) -> list[str]:
+    lines = [*[SIMULATED] * found.is_simulated, _method(found)]
+    for at, path in enumerate(found.files):
+        first, *others = (name if MIDI in found.sources else f"{name} {share:.0%}" for name, share in found.ranking(at))
+        lines.append(f"{path}: {first}, then {', '.join(others[:2])}")
+    if evaluation := found.evaluation:
+        lines.append(f"On unseen takes, in {evaluation.folds} folds:")
+        for unit, (accuracy, auc, f_score) in _scores(found, evaluation).items():
+            lines.append(f"  {unit}: accuracy {accuracy:.3f}, AUC {auc:.3f}, F-score {f_score:.3f}")
+        if len(evaluation.by_amount) > 1:
+            curve = ", ".join(f"{accuracy:.2f} from {amount:.3g}" for amount, accuracy in evaluation.by_amount.round(2))
+            lines.append(f"  accuracy by {found.unit} of each player: {curve}")
+    return lines
+
+
+def report_of(found: Findings) -> Report:
+    players, sections = list(found.counts), dict[str, Sequence[Block]]()
+    lead = [*[SIMULATED] * found.is_simulated, _method(found)]
+    if found.files:
+        names = [path.name for path in found.files]
+        names = names if len(set(names)) == len(names) else list(map(str, found.files))
+        rows = [[name, *(player for player, _ in found.ranking(at)[:3])] for at, name in enumerate(names)]
+        lead += [f"{names[0]} is most like {rows[0][1]}."] * (len(names) == 1)
+        is_midi = MIDI in found.sources
+        caption = "Likeness of style: darker is closer." if is_midi else "Each player's share of the vote, in percent."
+        sections["Who is playing"] = [
+            Table(CLOSED, ["File", "First", "Second", "Third"][: len(rows[0])], rows),
+            _grid(caption, found.support * 100, names, players, is_numbered=not is_midi),
+        ]
+    if evaluation := found.evaluation:
+        lead.append(f"The player of an unseen take was named rightly {evaluation.by_take.accuracy:.0%} of the time.")
+        sections["On unseen takes"] = _tested(found, evaluation)
+    columns = list(dict.fromkeys(["Player", "Takes", found.unit.capitalize()]))
+    counts = [[name, *count][: len(columns)] for name, count in found.counts.items()]
+    sections["The known players"] = [Table("What was learnt from.", columns, counts)]
+    return Report("Who is playing?", " ".join(lead), sections)
+
+
+def _method(found: Findings) -> str:
+    model = "style" if MIDI in found.sources else "the light model" if found.model == DEFAULT else found.model.upper()
+    return f"{len(found.counts)} known players, told apart from {WORDS[tuple(found.sources)]} by {model}."
+
+
+def _scores(found: Findings, evaluation: Evaluation) -> dict[str, Sequence[float]]:
+    return {found.unit: evaluation.by_note, "takes": evaluation.by_take}
+
+
+def _tested(found: Findings, evaluation: Evaluation) -> list[Block]:
+    players, lone = list(found.counts), [name for name, (takes, _) in found.counts.items() if takes < 2]
+    blocks: list[Block] = [
+        Table(
+            f"{evaluation.folds} folds, each of whole takes. Guessing gives an accuracy of {1 / len(players):.2f}."
+            + f" Too few takes to be tested: {', '.join(lone)}." * bool(lone),
+            ["Judging", "Accuracy", "AUC", "F-score"],
+            [[unit.capitalize(), *scores] for unit, scores in _scores(found, evaluation).items()],
+            3,
+        ),
+        _grid(
+            f"{found.unit.capitalize()}: who played (rows) and who was named.", evaluation.confusion, players, players
+        ),
+    ]
+    if len(evaluation.by_epoch):
+        blocks.append(plot("Learning curves, with a line for each fold.", partial(_epochs, evaluation.by_epoch)))
+    elif len(evaluation.by_amount) > 1:
+        caption = "Learning curve. If it is still rising, more takes would help."
+        blocks.append(plot(caption, partial(_amounts, evaluation.by_amount, found.unit)))
+    else:
+        blocks.append("A learning curve needs three takes of a player.")
+    return blocks
+
+
+def _grid(
+    caption: str, cells: Array, rows: Sequence[str], columns: Sequence[str], *, is_numbered: bool = True
+) -> Block:
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        low = 0 if is_numbered else cells.min()
+        axes.pcolormesh(cells, cmap="Blues", vmin=low, edgecolors="white", linewidth=1)
+        short = [[name if len(name) < 25 else f"…{name[-23:]}" for name in names] for names in (rows, columns)]
+        axes.set_yticks(np.arange(len(rows)) + 0.5, short[0])
+        axes.set_xticks(np.arange(len(columns)) + 0.5, short[1], rotation=90 * (len("".join(short[1])) > 40))
+        axes.invert_yaxis()
+        axes.grid(False)
+        for (row, column), value in np.ndenumerate(cells if is_numbered else []):
+            if round(value):
+                colour = "white" if value > 0.6 * cells.max() else INK
+                axes.text(column + 0.5, row + 0.5, f"{value:.0f}", ha="center", va="center", color=colour, size=9)
+
+    return plot(caption, draw, height_inches=1.2 + 0.24 * len(rows))
+
+
+def _amounts(curve: Array, unit: str, figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.plot(*curve.T, marker="o", clip_on=False)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel=f"{unit.capitalize()} learnt of each player", ylabel=f"Accuracy on {unit}", ylim=(0, 1))
+
+
+def _epochs(curves: Array, figure: Figure) -> None:
+    axes = figure.subplots()
+    for at, label in enumerate(["Takes learnt from", "Unseen takes"]):
+        epochs = np.arange(curves.shape[1]) + 1
+        axes.plot(epochs, curves[..., at].T, color=COLOURS[at], marker=".", clip_on=False)[0].set_label(label)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="Epoch", ylabel="Accuracy", ylim=(0, 1))
+    axes.legend()

@@ -1,0 +1,24 @@
+"""The three figures of Wilson et al. In AUC and F-score, every player weighs the same."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import f1_score, roc_auc_score
+
+from instrument.takes.take import Array
+
+
+class Scores(NamedTuple):
+    accuracy: float
+    auc: float  # of each player against the rest
+    f_score: float
+
+
+def scores_of(players: NDArray[np.integer], support: Array) -> Scores:
+    named, present = support.argmax(axis=1), np.unique(players)
+    return Scores(
+        float(np.mean(named == players)),
+        float(np.mean([roc_auc_score(players == player, support[:, player]) for player in present])),
+        float(f1_score(players, named, labels=present, average="macro", zero_division=0)),
+    )
