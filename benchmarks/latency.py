@@ -1,7 +1,12 @@
-"""From a sample's arrival to its sound and its MIDI, as a second JACK client hears them. It takes some two minutes."""
+"""From a sample's arrival to its sound and its MIDI, as a second JACK client hears them.
+
+It takes two minutes. `python -m benchmarks.latency awake` keeps the cores from sleeping, as on a tuned audio machine.
+"""
 
 import multiprocessing
+import os
 import subprocess
+import sys
 import tempfile
 import time
 from bisect import bisect_left
@@ -26,6 +31,13 @@ from tests.show import Show, as_myo_osc, until
 
 RATE, BLOCK, NOTES, GAP_SECONDS = 48000, 128, 200, 0.5
 SECONDS = NOTES * GAP_SECONDS + 2
+
+
+def stay_awake():
+    """Runs only on a core that has nothing else to do. A sleeping core can take milliseconds to wake."""
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    while multiprocessing.parent_process().is_alive():
+        pass
 
 
 def listen(server, connection):
@@ -88,6 +100,8 @@ def report_delays(name, frames, **target):
 
 
 if __name__ == "__main__":
+    for _ in range(os.cpu_count() * ("awake" in sys.argv)):
+        multiprocessing.Process(target=stay_awake, daemon=True).start()
     profile = simulated_profile()
     program = fit_preset(open_preset("concert"), profile)
     take = Player().perform([Move(1 + at * GAP_SECONDS, FINGERS[at % 5]) for at in range(NOTES)], SECONDS)
