@@ -1,0 +1,99 @@
+"""`flexor compare`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from instrument.cli.columns import printable
+from instrument.cli.common import progress, remark
+from instrument.errors import FlexorError
+
+if TYPE_CHECKING:
+    from instrument.practice.performance import Performance
+
+
+class By(StrEnum):
+    DURATION = "duration"
+    ENERGY = "energy"
+    BOTH = "both"
+
+
+def compare(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Solo sound files, MIDI files or takes.")],
+    known: Annotated[Path | None, Option(metavar="DIR", help="A folder for each player to compare with.")] = None,
+    by: Annotated[By, Option(case_sensitive=False, help="What the trend models follow.")] = By.BOTH,
+    report: Annotated[Path | None, Option(metavar="HTML", help="Write a page with the plots.")] = None,
+) -> None:
+    """Find whom a performance is most like, and how it differs.
+
+    Without --known, the first file is set against the rest. Takes are also aligned, to show where they part.
+
+    \b
+    Examples:
+      flexor compare mine.mid --known masters --report mine.html
+      flexor compare mine.wav teacher.flac --by duration
+      flexor compare monday/emg-1.csv friday/emg-1.csv
+    """
+    from instrument.practice import comparison
+    from instrument.practice.comparison_report import report_of, summary
+    from instrument.practice.identify.files import distinct, identity, known_files
+    from instrument.reports.page import write_report
+
+    if report and report.suffix.lower() not in (".html", ".htm"):  # or a shell's pattern could overwrite a recording
+        raise FlexorError(f"The report is a web page. Name it with .html, not {report.name}.")
+    files = distinct(files)
+    ours = set(map(identity, files))
+    players = {
+        player: others
+        for player, paths in (known_files(known) if known else {}).items()
+        if (others := [path for path in paths if identity(path) not in ours])
+    }
+    if known and not players:
+        raise FlexorError(f"{known} has no other performances. Put some in a folder for each player.")
+    read = _read(files, [path for paths in players.values() for path in paths])
+    given = [replace(read[path], name=name) for path, name in zip(files, _names(files, list(players)), strict=True)]
+    theirs = {player: [read[path] for path in paths if path in read] for player, paths in players.items()}
+    with progress("Comparing"):
+        found = comparison.compare(given, theirs, ("duration", "energy") if by is By.BOTH else (by.value,))
+    remark(map(printable, found.remarks))
+    print(*map(printable, summary(found)), sep="\n")
+    if report:
+        with progress("Drawing"):
+            write_report(report, report_of(found))
+        print(f"Open {report} for the plots.")
+
+
+def _read(files: Sequence[Path], known: Sequence[Path]) -> dict[Path, "Performance"]:
+    """A known file that cannot be read is left out."""
+    from instrument.practice.performance import read_performance
+
+    read: dict[Path, Performance] = {}
+    remarks: list[str] = []
+    with progress("Reading the performances", len(files) + len(known)) as on_progress:
+        for done, path in enumerate([*files, *known]):
+            try:
+                performance = read_performance(path, lambda share, done=done: on_progress(done + share))  # type: ignore[misc]
+            except FlexorError as error:
+                if done < len(files):
+                    raise
+                remarks.append(f"{error} It is left out.")
+            else:
+                read[path] = replace(performance, name=str(path))
+                remarks += performance.remarks
+            on_progress(done + 1)
+    remark(map(printable, remarks))
+    return read
+
+
+def _names(files: Sequence[Path], players: Sequence[str]) -> list[str]:
+    """As short as tells them from each other and from the players."""
+    parts = [path.absolute().parts for path in files]
+    for length in range(1, max(map(len, parts)) + 1):
+        names = [str(Path(*each[-length:])) for each in parts]
+        if len({*names, *players}) == len(names) + len(players):
+            break
+    return names
