@@ -77,11 +77,11 @@ def analyse(performance: Performance, aims: Aims) -> Analysis:
     keys = np.round(pitch).astype(int)
     # A tap has no length: its note lasts as long as the preset says.
     is_tapped = strikes is not None and not performance.is_heard
-    stops = notes["start"] if is_tapped else notes["stop"]
+    stops = None if is_tapped else notes["stop"]
     timing = timing_of(notes["start"], stops, written=performance.beats, bpm=aims.bpm, per_beat=aims.per_beat)
     bpm = timing.bpm * trusted
     held = (notes["stop"] - notes["start"]) / timing.interval * (np.nan if is_tapped else trusted)
-    struck = strikes and timing_of(strikes.seconds, strikes.seconds, bpm=aims.bpm, per_beat=aims.per_beat)
+    struck = strikes and timing_of(strikes.seconds, None, bpm=aims.bpm, per_beat=aims.per_beat)
     return Analysis(
         performance,
         reference_hz,
@@ -95,7 +95,7 @@ def analyse(performance: Performance, aims: Aims) -> Analysis:
         held=held,
         articulation=np.where(np.isfinite(held), np.take(ARTICULATIONS, np.digitize(held, ARTICULATION_EDGES)), ""),
         stroke=np.where(np.isfinite(trusted), strokes_of(performance, starts_up=aims.starts_up), ""),
-        register=np.where(np.isfinite(trusted), _registers(keys), ""),
+        register=np.where(np.isfinite(trusted) & (not is_tapped), _registers(keys), ""),
         finger=_fingering(performance),
         fingers=fingers_of(strikes, struck) if strikes and struck else [],
     )

@@ -38,7 +38,7 @@ def piano_roll(figure: Figure, analysis: Analysis, span: Span) -> None:
     bars = PolyCollection(list(np.transpose(corners, (2, 0, 1))), rasterized=len(notes) > MOST_SHAPES)
     is_tuned = bool(len(known(analysis.cents)))
     bars.set(array=analysis.cents[shown] if is_tuned else notes["level"], cmap="coolwarm" if is_tuned else "viridis")
-    bars.set(edgecolor=DIM, linewidth=0.4 * (len(notes) <= MOST_SHAPES))
+    bars.set(edgecolor=DIM, linewidth=0.4 * (len(notes) <= MOST_ONSETS))
     bars.set_clim(
         (-30, 30) if is_tuned else (performance.notes["level"].min() - 1, performance.notes["level"].max() + 1)
     )
@@ -84,7 +84,7 @@ def _widen(axes: Axes, target: float) -> None:
 
 def distribution(figure: Figure, values: Array, groups: Groups, label: str, target: float) -> None:
     rows = {name: some for name, its in groups.items() if len(some := known(values[its]))}
-    edges = np.linspace(min(np.nanmin(values), target) - 2, max(np.nanmax(values), target) + 2, 32)
+    edges = np.linspace(known(values).min(initial=target) - 2, known(values).max(initial=target) + 2, 32)
     panels = figure.subplots(len(rows), sharex=True, squeeze=False)[:, 0]
     for axes, colour, (name, some) in zip(panels, COLOURS, rows.items(), strict=False):
         axes.hist(some, edges, color=colour, rwidth=0.9)
@@ -122,7 +122,7 @@ def traces(figure: Figure, performance: Performance, onsets: Array, span: Span) 
         elif performance.sound:
             axes.fill_between(*_waveform(performance.sound, span), color=DIM, linewidth=0.3)
         if len(onsets) <= MOST_ONSETS:
-            axes.vlines(onsets, 0, 1, transform=axes.get_xaxis_transform(), color=INK, linewidth=0.5, alpha=0.7)
+            axes.vlines(onsets, 0, 1, transform=axes.get_xaxis_transform(), color=COLOURS[3], linewidth=0.8)
         axes.set(xlim=span, ylabel=TRACES.get(name, "Sound"))
         axes.grid(False)
     panels[-1].set_xlabel("Seconds")
@@ -143,7 +143,7 @@ def _motion(axes: Axes, seconds: Array, values: Array, span: Span) -> None:
 def _waveform(path: Path, span: Span) -> tuple[Array, Array, Array]:
     """The lowest and highest sample in each column."""
     with soundfile.SoundFile(path) as file:
-        size, extremes = max(1, int((span[1] - span[0]) * file.samplerate / COLUMNS) + 1), []
+        size, extremes = int((span[1] - span[0]) * file.samplerate / COLUMNS) + 1, list[tuple[float, float]]()
         file.seek(min(file.frames, int(span[0] * file.samplerate)))
         while len(extremes) < COLUMNS and len(block := file.read(size, dtype="float32")):
             extremes.append((block.min(), block.max()))

@@ -74,7 +74,7 @@ def _table(caption: str, analysis: Analysis, values: Array) -> Table:
 
 
 def _distribution(what: str, analysis: Analysis, values: Array, label: str, target: float) -> Block:
-    kinds = {name: its for name, its in _articulations(analysis).items() if len(known(values[its]))}
+    kinds = {name: its for name, its in _articulations(analysis).items() if len(known(values[its])) > 2}
     groups = {"all": np.isfinite(values), **(kinds if len(kinds) > 1 else {})}
     draw = partial(pictures.distribution, values=values, groups=groups, label=label, target=target)
     return plot(f"How {what} is distributed. The line is the aim.", draw, height_inches=0.9 + 1.05 * len(groups))
@@ -92,7 +92,7 @@ def _spans(analysis: Analysis) -> dict[str, Span]:
 
 
 def _rolls(analysis: Analysis) -> Iterator[Block]:
-    colour = "tuning, with the pitch as heard" if len(known(analysis.cents)) else "loudness"
+    colour = "tuning" if len(known(analysis.cents)) else "loudness"
     for ending, span in _spans(analysis).items():
         yield plot(
             f"Piano roll, coloured by {colour}.{ending}", partial(pictures.piano_roll, analysis=analysis, span=span)
@@ -109,7 +109,7 @@ def _tuning(analysis: Analysis) -> Iterator[Block]:
 
 def _tempo(analysis: Analysis) -> Iterator[Block]:
     target, starts = analysis.target_bpm, analysis.performance.notes["start"]
-    yield f"Against {target:.0f} BPM ({analysis.target_origin}). A note that ends a phrase has no tempo."
+    yield f"Against {target:.0f} BPM ({analysis.target_origin}). Grace notes and the ends of phrases have no tempo."
     draw = partial(pictures.over_time, starts=starts, values=analysis.bpm, label="BPM", target=target)
     yield plot("The tempo of each note, and the target.", draw, height_inches=2.6)
     yield _distribution("tempo", analysis, analysis.bpm, "BPM", target)
