@@ -132,6 +132,8 @@ if __name__ == "__main__":
                 show.close()
                 synth.terminate()
     report("Notes sent and heard as MIDI", len(notes), f"of {len(sent)}", least=len(sent), most=len(sent))
+    report("Of these, heard again within 30 ms", np.sum(np.diff(notes) < 0.03 * RATE), "")
+    print(*show.said[-1:], *show.complained, sep="", end="")
     report_delays("To Flexor's sound", [onset(ours, frame) for frame in sent], most=2000 * BLOCK / RATE)
     report_delays("To the MIDI port", [notes[bisect_left(notes, frame - BLOCK)] - frame for frame in sent])
     report_delays("To fluidsynth's sound", [onset(theirs, frame) for frame in sent])
