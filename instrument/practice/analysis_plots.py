@@ -38,7 +38,7 @@ def piano_roll(figure: Figure, analysis: Analysis, span: Span) -> None:
     bars = PolyCollection(list(np.transpose(corners, (2, 0, 1))), rasterized=len(notes) > MOST_SHAPES)
     is_tuned = bool(len(known(analysis.cents)))
     bars.set(array=analysis.cents[shown] if is_tuned else notes["level"], cmap="coolwarm" if is_tuned else "viridis")
-    bars.set(edgecolor=DIM, linewidth=0.4 * (len(notes) <= MOST_ONSETS))
+    bars.set(edgecolor=DIM if len(notes) <= MOST_ONSETS else "face", linewidth=0.4)
     bars.set_clim(
         (-30, 30) if is_tuned else (performance.notes["level"].min() - 1, performance.notes["level"].max() + 1)
     )
