@@ -19,17 +19,23 @@ BLOCK_SECONDS = 4
 RATES = range(4_000, 768_001)
 
 
+class _Stream(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        """Or soundfile seeks after each read, and an MP3 drops out there."""
+        return False
+
+
 def read_frames(path: Path, on_progress: Callable[[float], None]) -> Iterator[np.ndarray]:
     """Blocks of (channel, frame, sample) at RATE. Frame n is centred on n / FRAMES_PER_SECOND seconds."""
     try:
-        with path.open("rb") as stream, soundfile.SoundFile(stream) as file:
+        with path.open("rb") as stream, _Stream(stream) as file:
             if file.samplerate not in RATES:
                 raise FlexorError(f"{path} has a sample rate of {file.samplerate} Hz. Export it at 8 to 192 kHz.")
-            for block in _blocks(file):
+            for count, block in enumerate(_blocks(file), 1):
                 if not np.isfinite(block).all():
                     raise FlexorError(f"{path} holds samples that are not numbers. Export it again.")
                 yield block
-                on_progress(min(1.0, file.tell() / file.frames))
+                on_progress(min(1.0, count * BLOCK_SECONDS * file.samplerate / file.frames))
     except OSError as error:
         raise FlexorError(f"Cannot open {path}: {error.strerror}. Check its name and permissions.") from error
     except soundfile.LibsndfileError as error:

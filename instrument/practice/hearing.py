@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from instrument.practice.frames import FRAMES_PER_SECOND, read_frames
 from instrument.practice.pitch import FRAME, measure
+from instrument.practice.segments import Segmenter
 
 # Seconds, seconds, a fractional MIDI number at A = 440 Hz, and dB of full scale.
 NOTE = np.dtype([(name, "f8") for name in ("start", "stop", "pitch", "level")])
+LEAST_PERIODICITY = 0.55
+RANGE_DB = 45  # below the loudest moment, a pitch is the room's
+SILENCE_DB = -150
+FOREGROUND_DB = 25
+MOST_MIXED = 0.55  # a line's own echo mixes it for up to half of the time
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,18 @@ class Hearing:
 
 def hear(path: Path | str, on_progress: Callable[[float], None] = lambda share: None) -> Hearing:
     frames = np.concatenate([np.zeros(0, FRAME), *map(measure, read_frames(Path(path), on_progress))])
-    pitch, energy_db = np.where(frames["clarity"] > 0.8, frames["pitch"], np.nan), frames["energy_db"]
-    keys = median_filter(np.nan_to_num(pitch).round(), 9)
-    notes = np.array(
-        [
-            (a / FRAMES_PER_SECOND, b / FRAMES_PER_SECOND, np.nanmedian(pitch[a:b]), np.median(energy_db[a:b]))
-            for a, b in pairwise(np.flatnonzero(np.diff(keys, prepend=0, append=0)))
-            if keys[a] and b - a >= 6
-        ],
-        NOTE,
-    )
-    loud = frames["clarity"][energy_db > energy_db.max(initial=-160) - 20]
-    return Hearing(pitch, energy_db, notes["start"], notes, not len(notes) or bool(np.median(loud) > 0.9))
+    energy_db = frames["energy_db"].astype(float)
+    # The loudest pitched moment sets the scale, so that a knock on the microphone hides nothing.
+    periodic = (frames["periodicity"] > LEAST_PERIODICITY) & (energy_db > SILENCE_DB)
+    loudest_db = energy_db[periodic].max(initial=SILENCE_DB)
+    pitch = np.where(periodic & (energy_db > loudest_db - RANGE_DB), frames["pitch"].astype(float), np.nan)
+    spans = Segmenter(pitch, frames["clarity"], energy_db).spans()
+    notes = np.array([_note(start, stop, pitch, energy_db) for start, stop in spans], NOTE)
+    mixed = frames["mixed"][energy_db > loudest_db - FOREGROUND_DB]
+    is_single_line = not spans or bool(mixed.mean() <= MOST_MIXED)
+    return Hearing(pitch, energy_db, notes["start"].copy(), notes, is_single_line)
+
+
+def _note(start: int, stop: int, pitch: np.ndarray, energy_db: np.ndarray) -> tuple[float, ...]:
+    level_db = 10 * np.log10(np.mean(10 ** (energy_db[start:stop] / 10)))
+    return start / FRAMES_PER_SECOND, stop / FRAMES_PER_SECOND, float(np.nanmedian(pitch[start:stop])), level_db
