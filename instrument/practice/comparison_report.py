@@ -17,7 +17,7 @@ def summary(found: Comparison) -> Iterator[str]:
         nearest = ", ".join(f"{name} ({apart:.2f})" for name, apart in standing.ranking[:SHOWN])
         yield f"{standing.name} is nearest in trends of {' and '.join(found.by)} to {nearest}."
         if standing.by_style:
-            yield f"In touch, timing and pedalling, the surer guide, it is nearest to {', '.join(standing.by_style[:SHOWN])}."
+            yield f"In style, the surer guide, it is nearest to {', '.join(standing.by_style[:SHOWN])}."
         yield _against(standing)
         for each in standing.differences:
             yield f"- {each.words}: {each.ours:z.1f} against {each.theirs:z.1f} ({each.unit})"

@@ -15,7 +15,7 @@ UNMEASURED = 1e4  # the variance of what is missing
 
 
 def likelihoods(table: Array, pieces: np.ndarray, players: np.ndarray, passages: Array) -> Array:
-    """Of (unknown, player). The first rows of `table` are known: `players` numbers them, and `passages` cuts them up."""
+    """Of (unknown, player). The first rows of `table` are known: `players` numbers them, `passages` cuts them up."""
     count = len(players)
     is_useful = _variance(table[:count]) > 1e-9
     table, passages = table[:, is_useful], passages[..., is_useful]

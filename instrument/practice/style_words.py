@@ -9,11 +9,13 @@ from instrument.practice.performance import Performance
 from instrument.practice.style import passages_of, pieces_of
 from instrument.practice.style_measures import measure
 
+# The music or the instrument sets these, so they are not compared between pieces.
+OF_THE_PIECE = {"tempo", "dotting", "loudness", "softest", "loudest", "left hand", "dynamic range", "pedal changes"}
 LOGARITHMS = {"tempo": 60, "shortest": 1000, "dotting": 100, "bass held": 100, "top held": 100}  # and what 0 stands for
 
 
 class Words(NamedTuple):
-    plain: float  # a plain difference: about one deviation among the Vienna corpus's pianists. It only orders remarks
+    plain: float  # a plain difference: for keys, about one deviation in the Vienna corpus. No ranking uses it
     unit: str
     sentence: str  # its braces hold the words for more and for less
 
@@ -92,7 +94,7 @@ def differences(ours: Performance, theirs: Sequence[Performance]) -> tuple[list[
     passages = [] if same else [measure(part) for each in (ours, *theirs) for part in passages_of(each)]
     found = []
     for name, value in measure(ours).items():
-        if values := [each[name] for each in others if name in each]:
+        if (same or name not in OF_THE_PIECE) and (values := [each[name] for each in others if name in each]):
             (plain, unit, sentence), other = WORDS[name], float(np.mean(values))
             wander = np.std([each[name] for each in passages if name in each] or [0])
             before, choice, after = sentence.replace("}", "{").split("{")
