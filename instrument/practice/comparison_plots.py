@@ -30,7 +30,9 @@ def matrix(names: Sequence[str], apart: Array) -> Plot:
 def plane(names: Sequence[str], apart: Array, ours: int) -> Plot:
     def draw(figure: Figure) -> None:
         axes, points = figure.subplots(), flat_map(apart)
-        axes.scatter(*points.T, c=[COLOURS[1] if at < ours else COLOURS[0] for at in range(len(names))])
+        axes.scatter(
+            points[:, 0], points[:, 1], c=[COLOURS[1] if at < ours else COLOURS[0] for at in range(len(names))]
+        )
         for name, point in zip(names, points, strict=True):
             axes.annotate(_short(name), point, (0, 5), textcoords="offset points", ha="center", size=8)
         axes.set_aspect("equal", "datalim")

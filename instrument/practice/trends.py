@@ -22,7 +22,7 @@ def trends_of(performance: Performance) -> Trends:
     leaps = np.diff(line["pitch"])
     directions = 1 + (leaps > 0.5).astype(int) - (leaps < -0.5)
     contours = 3 * directions[:-1] + directions[1:]
-    trends = {}
+    trends: Trends = {}
     for name, values in {"duration": line["stop"] - line["start"], "energy": line["level"]}.items():
         runs = sliding_window_view(values.astype(float), 3)
         shapes = (runs > runs.mean(1, keepdims=True) + 1e-6) @ [4, 2, 1]  # rounding must not make equal notes differ
