@@ -27,8 +27,10 @@ class _Stream(soundfile.SoundFile):
 
 def read_frames(path: Path, on_progress: Callable[[float], None]) -> Iterator[np.ndarray]:
     """Blocks of (channel, frame, sample) at RATE. Frame n is centred on n / FRAMES_PER_SECOND seconds."""
+    if path.suffix.lower() == ".raw":
+        raise FlexorError(f"{path} does not state its sample rate. Export it as WAV, FLAC or MP3.")
     try:
-        with path.open("rb") as stream, _Stream(stream) as file:
+        with path.open("rb"), _Stream(path) as file:  # Python's own opening names the cause of a failure
             if file.samplerate not in RATES:
                 raise FlexorError(f"{path} has a sample rate of {file.samplerate} Hz. Export it at 8 to 192 kHz.")
             for count, block in enumerate(_blocks(file), 1):

@@ -8,7 +8,7 @@ import numpy as np
 
 from instrument.practice.frames import FRAMES_PER_SECOND, read_frames
 from instrument.practice.pitch import FRAME, measure
-from instrument.practice.segments import Segmenter
+from instrument.practice.segments import SHORTEST, Segmenter
 
 # Seconds, seconds, a fractional MIDI number at A = 440 Hz, and dB of full scale.
 NOTE = np.dtype([(name, "f8") for name in ("start", "stop", "pitch", "level")])
@@ -16,6 +16,7 @@ LEAST_PERIODICITY = 0.55
 RANGE_DB = 45  # below the loudest moment, a pitch is the room's
 SILENCE_DB = -150
 FOREGROUND_DB = 25
+STEADY = 0.6  # a dense chord may give no note at all, yet unlike noise it holds its partials
 MOST_MIXED = 0.55  # a line's own echo mixes it for up to half of the time
 
 
@@ -37,8 +38,9 @@ def hear(path: Path | str, on_progress: Callable[[float], None] = lambda share: 
     pitch = np.where(periodic & (energy_db > loudest_db - RANGE_DB), frames["pitch"].astype(float), np.nan)
     spans = Segmenter(pitch, frames["clarity"], energy_db).spans()
     notes = np.array([_note(start, stop, pitch, energy_db) for start, stop in spans], NOTE)
-    mixed = frames["mixed"][energy_db > loudest_db - FOREGROUND_DB]
-    is_single_line = not spans or bool(mixed.mean() <= MOST_MIXED)
+    foreground = frames[energy_db > max(loudest_db - FOREGROUND_DB, SILENCE_DB)]
+    is_music = bool(spans) or np.sum(foreground["steadiness"] > STEADY) > max(len(foreground) / 4, SHORTEST)
+    is_single_line = not (is_music and foreground["mixed"].mean() > MOST_MIXED)
     return Hearing(pitch, energy_db, notes["start"].copy(), notes, is_single_line)
 
 

@@ -5,7 +5,7 @@ from scipy import fft
 from scipy.ndimage import maximum_filter1d
 from scipy.signal.windows import hann
 
-from instrument.practice.frames import RATE, WIDTH
+from instrument.practice.frames import HOP, RATE, WIDTH
 
 FRAME = np.dtype(
     [
@@ -13,6 +13,7 @@ FRAME = np.dtype(
         ("periodicity", "f4"),  # the share of the power that repeats at that pitch
         ("clarity", "f4"),  # the same for magnitudes, where the faint noise of an attack shows
         ("energy_db", "f4"),
+        ("steadiness", "f4"),  # the share of the partials that were there a whole frame before; low in noise
         ("mixed", "?"),  # more than one note seems to sound
     ]
 )
@@ -42,7 +43,10 @@ def measure(frames: np.ndarray) -> np.ndarray:
     result["periodicity"] = (_correlation(power) / TAPER)[np.arange(len(lag)), lag] * (hertz < HIGHEST_HZ)
     result["pitch"] = 69 + 12 * np.log2(hertz / 440)
     result["energy_db"] = 10 * np.log10((frames**2).mean(axis=0) @ ENERGY_WEIGHTS + TINY)
-    result["mixed"] = _is_mixed(magnitude, hertz)
+    partials = _partials(magnitude[:, : len(PARTIAL_HZ)])
+    result["mixed"] = _is_mixed(partials, hertz)
+    lasting = partials * (np.roll(partials, WIDTH // HOP + 1, axis=0) > 0)
+    result["steadiness"] = np.count_nonzero(lasting, axis=1) / np.count_nonzero(partials, axis=1).clip(1)
     return result
 
 
@@ -81,11 +85,14 @@ def _exact_hertz(magnitude: np.ndarray, rough_hz: np.ndarray) -> np.ndarray:
     return rough_hz * (1 + (weights * (ratios - 1)).sum(axis=1) / (weights.sum(axis=1) + TINY))
 
 
-def _is_mixed(magnitude: np.ndarray, hertz: np.ndarray) -> np.ndarray:
-    """Whether partials lie off the harmonics, or the pitch is only the common root of higher notes."""
-    magnitude = magnitude[:, : len(PARTIAL_HZ)]
+def _partials(magnitude: np.ndarray) -> np.ndarray:
+    """The peaks that stand clear of the noise, and zero elsewhere."""
     floor = np.maximum(0.02 * magnitude.max(axis=1), 4 * np.percentile(magnitude, 30, axis=1))
-    partials = magnitude * ((magnitude == maximum_filter1d(magnitude, 5)) & (magnitude > floor[:, None]))
+    return magnitude * ((magnitude == maximum_filter1d(magnitude, 5)) & (magnitude > floor[:, None]))
+
+
+def _is_mixed(partials: np.ndarray, hertz: np.ndarray) -> np.ndarray:
+    """Whether partials lie off the harmonics, or the pitch is only the common root of higher notes."""
     number = (PARTIAL_HZ / hertz[:, None]).round().clip(1)
     harmonic = np.abs(PARTIAL_HZ - number * hertz[:, None]) < np.maximum(BIN_HZ, 0.025 * PARTIAL_HZ)
     own = harmonic & np.isin(number, UNSHARED_PARTIALS)
