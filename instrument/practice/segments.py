@@ -100,12 +100,12 @@ class Segmenter:
         sounding = start + np.flatnonzero(level_db >= np.median(level_db) - FADED_DB)
         start, stop = int(sounding[0]), int(sounding[-1]) + 1
         level_db, clarity = self.energy_db[start:stop][:BRIEF], self.clarity[start:stop][:BRIEF]
-        audible = np.argmax(level_db >= level_db.max() - AUDIBLE_DB)
-        settled = np.argmax(clarity >= clarity.min() + SETTLED * np.ptp(clarity))
+        audible = int(np.argmax(level_db >= level_db.max() - AUDIBLE_DB))
+        settled = int(np.argmax(clarity >= clarity.min() + SETTLED * np.ptp(clarity)))
         is_struck = level_db[:3].max() > self.energy_db[max(0, start - 4)] + STRUCK_DB
         follows_release = _around(self.energy_db, start, GAP, 1).max() > level_db[:3].min() + RELEASED_DB
         settling = min(settled, LONGEST_SETTLING) if follows_release and not is_struck else 0
-        return start + int(max(audible, settling)), stop
+        return start + max(audible, settling), stop
 
 
 def _around(values: np.ndarray, at: int, before: int, after: int) -> np.ndarray:
