@@ -64,8 +64,8 @@ def write_report(path: Path, report: Report) -> None:
 
 
 def write_csv(path: Path, table: Table) -> None:
-    """With every digit, and with the mark by which spreadsheets know UTF-8."""
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+    """With every digit, and no byte-order mark, which scripts would read as part of the first name."""
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
         csv.writer(file).writerows(
             [as_text(cell) if isinstance(cell, str) else "" if _is_blank(cell) else cell for cell in row]
             for row in (table.columns, *table.rows)
