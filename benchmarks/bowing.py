@@ -26,15 +26,12 @@ def main(path, *names):
     for name in names or [DEFAULT]:
         began, model = time.process_time(), choose_model(name, [IMU], EPOCHS)
         examples = Examples([np.array([model.describe(IMU, stroke) for stroke in data["imu"]])], players)
-        tests = [("3 shuffled folds", shuffled, 0.964), ("two unseen strokes", strokes // 2, None)]
-        if name == DEFAULT:  # eight more folds would double the networks' time
-            tests.append(("an unseen stroke", strokes, 0.70))
-        for title, folds, least in tests:
+        for title, folds, least in [("3 shuffled folds", shuffled, 0.964), ("an unseen stroke", strokes, 0.70)]:
             support = np.empty((len(players), players.max() + 1))
             for fold in np.unique(folds):
                 support[folds == fold] = model.guess(examples[folds != fold], examples[folds == fold]).support
             scores = scores_of(players, support)
-            target = {"least": least} if least and name == DEFAULT else {}
+            target = {"least": least} if name == DEFAULT else {}
             report(f"{name}, {title}", scores.accuracy, f"AUC {scores.auc:.3f} F {scores.f_score:.3f} ", **target)
         report(f"{name}, all folds", time.process_time() - began, "CPU seconds")
 

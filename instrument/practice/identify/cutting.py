@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from instrument.practice.frames import FRAMES_PER_SECOND
-from instrument.practice.identify.model import AUDIO, IMU
+from instrument.practice.identify.model import AUDIO
 from instrument.practice.identify.timbre import timbre_of
 from instrument.practice.performance import Performance
 from instrument.takes.take import ACCELEROMETER, GYRO, MYO_IMU_RATE, ORIENTATION, Array
@@ -38,9 +38,6 @@ class Cutter:
         tracks = [self._track(performance, source) for source in self.sources]
         for span in self._spans(performance, min(len(rows) / rate for rows, rate in tracks)):
             note = [rows[round(span[0] * rate) : round(span[1] * rate)] for rows, rate in tracks]
-            if IMU in self.sources:
-                note[-1] = note[-1].copy()
-                note[-1][:, 6:] -= note[-1][0, 6:]  # which way the player faces says nothing
             if self.at_onsets or self._is_played(performance, span, note):
                 yield note
 
@@ -53,8 +50,8 @@ class Cutter:
         if self.has_orientation:
             turned = performance.take.streams[ORIENTATION]
             turns = np.where(turned.values.any(axis=1, keepdims=True), turned.values, [0, 0, 0, 1])
-            angles = Rotation.from_quat(turns).as_euler("xyz", suppress_warnings=True)
-            streams.append(turned._replace(values=np.unwrap(angles, axis=0)))
+            angles = np.unwrap(Rotation.from_quat(turns).as_euler("xyz", suppress_warnings=True), axis=0)
+            streams.append(turned._replace(values=angles - angles[0]))  # which way the player faces says nothing
         clocks = [performance.on_clock(stream.seconds) for stream in streams]
         seconds = np.arange(0, clocks[0][-1] + 1 / MYO_IMU_RATE, 1 / MYO_IMU_RATE)
         pairs = zip(clocks, streams, strict=True)
