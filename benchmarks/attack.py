@@ -9,8 +9,8 @@ import numpy as np
 
 from instrument.fitting.fit import fit_preset
 from instrument.gestures.courses import median_ms
+from instrument.offline.audition import GESTURE, audition, presets_for
 from instrument.sound.library import patch_infos
-from instrument.stage.audition import GESTURE, audition, presets_for
 from instrument.takes.files import read_take
 from instrument.takes.profile import Profile
 from instrument.takes.take import EMG, Stream

@@ -10,13 +10,13 @@ from instrument.core.actions import Cue, Note
 from instrument.fitting.fit import fit_preset
 from instrument.fitting.simulated import simulated_profile
 from instrument.machine.settings import AudioSettings
+from instrument.offline.render import render
 from instrument.preset.parameter import Patching
 from instrument.simulator.piece import PIECE, PIECE_SECONDS
 from instrument.simulator.player import Player
 from instrument.sound.mixer import Mixer
 from instrument.sound.offline import BLOCK, RATE
 from instrument.sound.server import offline_server
-from instrument.stage.render import render
 
 
 def load_after_a_chord(uses, cues=1):

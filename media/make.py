@@ -11,9 +11,9 @@ from instrument.cli.common import open_preset
 from instrument.cli.demo import demo
 from instrument.fitting.fit import fit_preset
 from instrument.fitting.simulated import simulated_profile
+from instrument.offline.render import render
 from instrument.simulator.piece import PIECE, PIECE_SECONDS
 from instrument.simulator.player import Player
-from instrument.stage.render import render
 from instrument.takes.take import EMG
 
 MEDIA = Path(__file__).parent

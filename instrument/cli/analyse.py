@@ -36,10 +36,10 @@ def analyse(
       flexor analyse takes/emg-1.csv --profile me --notes notes.csv
     """
     from instrument.folders import replacing
+    from instrument.offline.render import check_outputs
     from instrument.outputs.midi_file import FASTEST_BPM, SLOWEST_BPM
     from instrument.practice import analysis
     from instrument.practice.analysis_summary import summary, write_notes
-    from instrument.stage.render import check_outputs
 
     _check_range("--reference", reference, 380, 500)
     _check_range("--tempo", tempo, SLOWEST_BPM, FASTEST_BPM)

@@ -32,11 +32,11 @@ def audition(
       flexor audition takes/emg-1.csv --profile me --label spread --out heard
       flexor audition takes/emg-1.csv --profile me --label lift --patch sine.frequency --out heard
     """
+    from instrument.offline import audition as auditions
+    from instrument.offline.audition_page import page, verdict
+    from instrument.offline.render import check_outputs
     from instrument.reports.page import write_report
     from instrument.sound.library import patch_infos
-    from instrument.stage import audition as auditions
-    from instrument.stage.audition_page import page, verdict
-    from instrument.stage.render import check_outputs
     from instrument.takes.files import read_take
 
     if out.exists() and not out.is_dir():

@@ -24,7 +24,7 @@ from instrument.cli.screen import has_terminal, show_app
 from instrument.errors import FlexorError
 
 if TYPE_CHECKING:
-    from instrument.stage.soundcheck import SoundCheck
+    from instrument.coach.soundcheck import SoundCheck
     from instrument.stage.stage import Stage
 
 NOT_READY = 3  # 1 and 2 are errors
@@ -60,9 +60,9 @@ def check(
       flexor check tabletop takes/emg-1.csv --profile me --expect thumb,index,middle
     """
     from instrument.cli.headless import staged
+    from instrument.coach.soundcheck import SoundCheck
     from instrument.sources import find_source
     from instrument.stage.choice import Choice
-    from instrument.stage.soundcheck import SoundCheck
     from instrument.study.expected import check_take, find_expected
     from instrument.takes import lock as locks
     from instrument.takes.files import read_take

@@ -30,9 +30,9 @@ def demo(
     from instrument.cli.headless import perform, staged
     from instrument.errors import NoSoundDevice
     from instrument.messages import Command
+    from instrument.offline.demo import write_demo
     from instrument.simulator.piece import PIECE_SECONDS
     from instrument.sources import find_source
-    from instrument.stage.demo import write_demo
 
     print("A simulated player teaches five fingers, a spread hand and a raised arm.", flush=True)
     programs = learn(open_presets("concert"), open_profile(SIMULATED))

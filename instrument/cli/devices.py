@@ -4,7 +4,7 @@
 def devices() -> None:
     """List the bands in range, the sound devices and the MIDI ports."""
     from instrument.cli.common import progress
-    from instrument.stage.doctor import list_devices
+    from instrument.doctor.doctor import list_devices
 
     with progress("Looking"):
         found = list_devices()

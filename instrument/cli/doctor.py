@@ -19,7 +19,7 @@ def doctor(
 
     The exit status is 0 if there is something to play with, and something to play through.
     """
-    from instrument.stage.doctor import examine, obstacles
+    from instrument.doctor.doctor import examine, obstacles
 
     with progress("Trying each"):
         findings = examine(machine_settings(audio=audio), source, takes)

@@ -63,12 +63,12 @@ def validate(
       flexor presets validate mine.toml
       flexor presets validate my-piece --patches my-piece/patches --profile me
     """
+    from instrument.coach.lesson import description_of, needed_labels
     from instrument.preset.files import find_preset
     from instrument.preset.paths import as_typed
     from instrument.preset.review import Review
     from instrument.sound.library import load_patch, patch_files
     from instrument.stage.choice import Choice
-    from instrument.stage.lesson import description_of, needed_labels
 
     folders = Choice(patches=tuple(patches or ())).patch_folders
     taught = None if profile is None else open_profile(profile).labels

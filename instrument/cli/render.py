@@ -46,9 +46,9 @@ def render(
     Example:
       flexor render tabletop takes/emg-1.csv --profile me --wav out.wav --midi out.mid
     """
-    from instrument.stage import render as offline
-    from instrument.stage.microphone import with_recording
-    from instrument.stage.simulation import idle_commands, simulated_profile_for
+    from instrument.offline import render as offline
+    from instrument.offline.microphone import with_recording
+    from instrument.offline.simulation import idle_commands, simulated_profile_for
     from instrument.takes.files import is_simulated, read_take
 
     if not (outputs := [path for path in (wav, midi, events) if path]):

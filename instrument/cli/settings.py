@@ -60,9 +60,9 @@ def _next_input(command: str) -> str:
 
     from instrument.cli.keys import has_keyboard, pressed_keys
     from instrument.commands import parse_command
+    from instrument.doctor.binding import pressed_controls
     from instrument.machine.bindings import UNBOUND
     from instrument.machine.store import read_settings
-    from instrument.stage.binding import pressed_controls
 
     if command.lower() != UNBOUND:
         parse_command(command)

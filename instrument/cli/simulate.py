@@ -36,8 +36,8 @@ def simulate(
       flexor simulate piece.txt --preset concert --wav piece.wav
       flexor simulate piece.mid --mic piano.flac --out takes
     """
-    from instrument.stage import render as offline
-    from instrument.stage import simulation
+    from instrument.offline import render as offline
+    from instrument.offline import simulation
     from instrument.takes.files import read_take
 
     outputs = [path for path in (wav, midi, events) if path]

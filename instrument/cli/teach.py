@@ -21,8 +21,8 @@ from instrument.cli.screen import has_terminal, show_app
 from instrument.errors import FlexorError
 
 if TYPE_CHECKING:
+    from instrument.coach.teaching import Teaching
     from instrument.stage.stage import Stage
-    from instrument.stage.teaching import Teaching
 
 PATIENCE_SECONDS = 30.0  # for readings
 
@@ -49,9 +49,9 @@ def teach(
       flexor teach --profile me --list
     """
     from instrument.cli.headless import staged
+    from instrument.coach.teaching import Teaching
     from instrument.sources import find_source
     from instrument.stage.choice import Choice, create_profile, profile_folder
-    from instrument.stage.teaching import Teaching
     from instrument.takes.shelf import checked_label
 
     if listing or delete or restore:

@@ -1,1 +1,1 @@
-"""Running the core: offline from a take, or live in the engine process."""
+"""A live performance: the engine process, the processes around it, and the front's handle on them."""

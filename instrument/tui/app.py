@@ -128,7 +128,7 @@ class Flexor(App[None]):
         if self._owes_a_demo and self.stage and self.stage.programs and self.stage.is_ready:
             self._owes_a_demo = False
             if not self.stage.status.meters:
-                self.stage.aside("instrument.stage.demo:write_demo_aside", self.stage.programs)
+                self.stage.aside("instrument.offline.demo:write_demo_aside", self.stage.programs)
         for each in news:
             self._hear(each)
         if self._page and self._page.is_mounted and self._page.is_current:

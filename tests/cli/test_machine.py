@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from instrument.stage.doctor import run_checks
+from instrument.doctor.doctor import run_checks
 from tests.command import command, flexor, succeed
 from tests.jack import dummy_jack
 

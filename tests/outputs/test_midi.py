@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from instrument.core.actions import Control, Note, Panic
+from instrument.offline.render import render
 from instrument.outputs.midi import MidiEncoder, encoded
 from instrument.outputs.midi_file import MidiFile
 from instrument.outputs.midi_keyboard import Echoes
 from instrument.simulator.moves import Move
 from instrument.simulator.player import Player
-from instrument.stage.render import render
 
 
 def saved(actions, path):

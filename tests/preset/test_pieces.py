@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from instrument.cli import app
+from instrument.coach.lesson import step_for
 from instrument.errors import FlexorError
 from instrument.preset.files import built_in_presets
 from instrument.preset.lines import line_of, with_forward_slashes
 from instrument.preset.review import Review
 from instrument.sound.library import patch_infos
 from instrument.stage.choice import Choice
-from instrument.stage.lesson import step_for
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "low-tide"
 

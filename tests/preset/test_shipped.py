@@ -6,11 +6,11 @@ import soundfile
 
 from instrument.cli.common import open_preset
 from instrument.fitting.fit import fit_preset
+from instrument.offline.render import render
 from instrument.preset.files import built_in_presets
 from instrument.simulator.piece import PIECE, PIECE_SECONDS
 from instrument.simulator.player import Player
 from instrument.sound.master import THRESHOLD
-from instrument.stage.render import render
 from tests.sound.listening import click_decibels, decibels
 
 

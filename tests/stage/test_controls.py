@@ -12,9 +12,9 @@ import pytest
 from pythonosc.udp_client import SimpleUDPClient
 
 from instrument.core.actions import Control, Note, Panic
+from instrument.doctor.binding import pressed_controls
 from instrument.machine.store import checked_settings
 from instrument.messages import Command, Heard, Ready
-from instrument.stage.binding import pressed_controls
 from instrument.stage.link import PROCESSES, Child
 from tests.command import command, flexor, succeed
 from tests.jack import dummy_jack

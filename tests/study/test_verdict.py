@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from instrument.coach.mistakes import add_to_lesson, mistakes_in
+from instrument.coach.phrase import phrase_for
 from instrument.errors import FlexorError
 from instrument.labels import FINGERS
 from instrument.simulator.moves import Move
 from instrument.simulator.player import Player
-from instrument.stage.mistakes import add_to_lesson, mistakes_in
-from instrument.stage.phrase import phrase_for
 from instrument.study.expected import check_take, played_in, read_truth
 from instrument.study.verdict import Meant, Played, judge
 from instrument.takes.files import read_take

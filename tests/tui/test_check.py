@@ -2,10 +2,10 @@ import asyncio
 import re
 import shutil
 
+from instrument.coach import phrase
 from instrument.simulator.band import Band
 from instrument.simulator.moves import Move
 from instrument.simulator.player import Player
-from instrument.stage import phrase
 from instrument.stage.choice import Choice
 from instrument.takes.files import write_take
 from instrument.takes.lock import read_lock

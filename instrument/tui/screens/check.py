@@ -10,12 +10,12 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
+from instrument.coach.mistakes import Cure
+from instrument.coach.phrase import Part, is_for_a_piano, phrase_for
+from instrument.coach.soundcheck import SoundCheck
 from instrument.errors import FlexorError
 from instrument.labels import OTHER, REST, SILENT
 from instrument.stage.messages import Status
-from instrument.stage.mistakes import Cure
-from instrument.stage.phrase import Part, is_for_a_piano, phrase_for
-from instrument.stage.soundcheck import SoundCheck
 from instrument.takes.lock import lock, unlock
 from instrument.tui.look import AMBER, DIM, INK, ROSE, TEAL, VIOLET
 from instrument.tui.screens.page import Page

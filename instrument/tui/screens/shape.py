@@ -12,13 +12,13 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
+from instrument.coach.shaping import Shaping, Variant
 from instrument.errors import FlexorError
 from instrument.gestures.gesture import Fitted
 from instrument.gestures.settings import ContinuousSettings
 from instrument.preset.editing import changed, where_saved
 from instrument.preset.knobs import Knob, knobs_of
 from instrument.stage.messages import Status
-from instrument.stage.shaping import Shaping, Variant
 from instrument.tui.screens.page import Page
 from instrument.tui.widgets.drawing import plain
 from instrument.tui.widgets.gestures import Panel, panels_of

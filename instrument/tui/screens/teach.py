@@ -10,10 +10,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer, Input
 
+from instrument.coach.teaching import Teaching
 from instrument.errors import FlexorError
 from instrument.messages import Notice
 from instrument.stage.messages import Status
-from instrument.stage.teaching import Teaching
 from instrument.takes.shelf import Shelved
 from instrument.tui.look import AMBER, INK, ROSE, TEAL, VIOLET
 from instrument.tui.screens.page import Page

@@ -5,8 +5,8 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
-from instrument.stage.lesson import USUAL_TAPPING_SECONDS, WANTED_TAPS, Kind, Step, trace_of
-from instrument.stage.teaching import Teaching
+from instrument.coach.lesson import USUAL_TAPPING_SECONDS, WANTED_TAPS, Kind, Step, trace_of
+from instrument.coach.teaching import Teaching
 from instrument.tui.look import AMBER, DIM, INK, NIGHT, ROSE, TEAL, VIOLET
 from instrument.tui.widgets.big import Big
 from instrument.tui.widgets.drawing import plain

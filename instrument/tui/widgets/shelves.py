@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import OptionList
 
+from instrument.coach.lesson import in_order, trace_of
+from instrument.coach.teaching import Teaching
 from instrument.errors import FlexorError
 from instrument.labels import FINGERS, LIFT, OTHER
-from instrument.stage.lesson import in_order, trace_of
-from instrument.stage.teaching import Teaching
 from instrument.takes.files import read_files
 from instrument.takes.shelf import Shelved
 from instrument.tui.look import AMBER, DIM, TEAL

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 
 from instrument.gestures.courses import ARRIVED, median_ms
 from instrument.gestures.response import PLAYED
+from instrument.offline.audition import GESTURE, Audition, Hearing, sound_files
 from instrument.reports.page import Block, Cell, Report, Sound, Table
 from instrument.reports.plots import COLOURS, DIM, FAINT, plot
 from instrument.reports.sounds import sound
-from instrument.stage.audition import GESTURE, Audition, Hearing, sound_files
 from instrument.takes.take import STEP_RATE
 
 EXCERPT_SECONDS, LEAD_SECONDS = 15, 1.5

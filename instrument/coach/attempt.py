@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from math import ceil
 
+from instrument.coach.lesson import BEAT_SECONDS, FEWEST_TAPS, WANTED_TAPS, Kind, Step
+from instrument.coach.tap_counter import TapCounter
 from instrument.labels import REST
 from instrument.messages import Command
 from instrument.sources.source import Buzz, Reading
-from instrument.stage.lesson import BEAT_SECONDS, FEWEST_TAPS, WANTED_TAPS, Kind, Step
 from instrument.stage.prompts import Prompter
 from instrument.stage.stage import Stage
-from instrument.stage.tap_counter import TapCounter
 from instrument.takes.take import Take
 
 COUNT_EVERY_SECONDS, FIRST_COUNT_SECONDS = 0.4, 1.5

@@ -20,12 +20,12 @@ from instrument.gestures.models import names_in
 from instrument.gestures.settings import ContinuousSettings
 from instrument.labels import LIFT, REST, SILENT
 from instrument.messages import Heard
+from instrument.offline.render import render
 from instrument.preset.document import check_document
 from instrument.preset.knobs import EXAMPLES
 from instrument.preset.parameter import PatchInfo
 from instrument.preset.schema import Preset
 from instrument.section import choices
-from instrument.stage.render import render
 from instrument.takes.profile import Profile
 from instrument.takes.take import EMG, Array, Take
 

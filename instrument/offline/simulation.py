@@ -15,6 +15,7 @@ from instrument.errors import FlexorError
 from instrument.fitting.simulated import simulated_profile
 from instrument.labels import REST, SILENT
 from instrument.messages import Command, Heard
+from instrument.offline.microphone import copy_recording, recording_seconds
 from instrument.outputs.events import as_text
 from instrument.preset.maps import NoteMap, PoseMap
 from instrument.preset.schema import Preset
@@ -25,7 +26,6 @@ from instrument.simulator.player import Player
 from instrument.simulator.timeline import MAX_BYTES, Timeline
 from instrument.simulator.timeline_midi import parse_midi_timeline
 from instrument.simulator.timeline_text import parse_timeline
-from instrument.stage.microphone import copy_recording, recording_seconds
 from instrument.takes import log
 from instrument.takes.files import INPUT, LOG, MICROSECONDS, write_take
 from instrument.takes.profile import Profile

@@ -6,11 +6,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from instrument.doctor import checks
 from instrument.errors import FlexorError
 from instrument.folders import data_folder
 from instrument.machine.settings import Settings
 from instrument.messages import Failed
-from instrument.stage import checks
 from instrument.stage.link import GONE, Child
 
 PATIENCE_SECONDS = 20.0

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from instrument.coach.phrase import EARLY_SECONDS, LEAD_SECONDS, Part
 from instrument.core.program import Program
 from instrument.errors import FlexorError
 from instrument.fitting.fit import fit_preset
@@ -19,7 +20,6 @@ from instrument.folders import cache_folder, unused
 from instrument.gestures.families import EVERY_STEP
 from instrument.gestures.faults import block_levels, on_electrodes
 from instrument.labels import OTHER, REST
-from instrument.stage.phrase import EARLY_SECONDS, LEAD_SECONDS, Part
 from instrument.study.expected import played_in
 from instrument.study.verdict import Verdict, judge, labels_of
 from instrument.takes.files import write_take

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from instrument.coach.mistakes import Cure, add_to_lesson, check_open, mistakes_in
+from instrument.coach.phrase import Part, is_for_a_piano, phrase_for
 from instrument.errors import FlexorError
 from instrument.gestures.faults import on_electrodes
 from instrument.labels import OTHER, REST
 from instrument.messages import Command
 from instrument.sources.source import Buzz, Prompt
 from instrument.stage.messages import Status
-from instrument.stage.mistakes import Cure, add_to_lesson, check_open, mistakes_in
-from instrument.stage.phrase import Part, is_for_a_piano, phrase_for
 from instrument.stage.prompts import Prompter
 from instrument.stage.stage import Stage
 from instrument.study.verdict import Listener, Played, Verdict, judge
@@ -105,7 +105,7 @@ class SoundCheck:
     def try_mistakes(self) -> None:
         """In the background. A `Cure` then comes as news, for `add`."""
         check_open(self._profile, self.mistakes)
-        work = "instrument.stage.mistakes:find_cure_aside"
+        work = "instrument.coach.mistakes:find_cure_aside"
         self._stage.aside(work, self.mistakes, self._take, self.parts, self.program, self._profile)
         self.mistakes, self.step = {}, "trying"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from instrument.core.program import Program
 from instrument.folders import unused
 from instrument.messages import Notice
+from instrument.offline.render import render
 from instrument.simulator.piece import PIECE, PIECE_SECONDS
 from instrument.simulator.player import Player
-from instrument.stage.render import render
 
 
 def write_demo(

@@ -114,7 +114,7 @@ class Shaping:
         for variant in kept:
             self.hear(variant)
         if len(self.variants) < len(self._wanted):
-            self._stage.aside("instrument.stage.shaping:fit_variants", self.saved, self._stage.profile, self._token)
+            self._stage.aside("instrument.coach.shaping:fit_variants", self.saved, self._stage.profile, self._token)
 
     def _switch(self, knob: Knob, value: Value) -> None:
         stage, name = self._stage, str(knob.place[1])

@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from instrument.coach.attempt import Attempt
+from instrument.coach.lesson import SYNC_STEPS, Kind, Step, in_order, needed_labels, problem_of, step_for
+from instrument.coach.tap_counter import TapCounter
 from instrument.errors import FlexorError
 from instrument.fitting.sync import find_sync, sync_poses
 from instrument.labels import REST
 from instrument.messages import Command
 from instrument.sources.source import Buzz, Prompt, Reading
-from instrument.stage.attempt import Attempt
-from instrument.stage.lesson import SYNC_STEPS, Kind, Step, in_order, needed_labels, problem_of, step_for
 from instrument.stage.stage import Stage
-from instrument.stage.tap_counter import TapCounter
 from instrument.takes.profile import Profile
 from instrument.takes.shelf import Shelf, Shelved, checked_label
 from instrument.takes.sync import SYNC_POSES, Sync

@@ -5,6 +5,8 @@ from concurrent.futures import wait
 
 import pytest
 
+from instrument.coach.lesson import needed_labels
+from instrument.coach.teaching import STALL_SECONDS, Teaching
 from instrument.errors import FlexorError
 from instrument.labels import FINGERS
 from instrument.simulator.band import Band
@@ -14,9 +16,7 @@ from instrument.simulator.player import Player
 from instrument.sources import find_source
 from instrument.sources.source import Reading
 from instrument.stage.choice import Choice
-from instrument.stage.lesson import needed_labels
 from instrument.stage.stage import Stage
-from instrument.stage.teaching import STALL_SECONDS, Teaching
 from instrument.takes.files import write_take
 from instrument.takes.profile import Profile
 from tests.tui.driving import QUIET

@@ -49,7 +49,7 @@ def render(
     for program in programs:
         program.check_take(take)
     if take.input and (listening := [each.preset for each in programs if each.preset.patching.follows_pitch]):
-        from instrument.stage.microphone import with_pitches
+        from instrument.offline.microphone import with_pitches
 
         take = with_pitches(take, listening[0].tuning)
     with ExitStack() as drafts, ExitStack() as files:

@@ -1,0 +1,1 @@
+"""Finding and trying this machine's devices."""

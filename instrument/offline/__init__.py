@@ -1,0 +1,1 @@
+"""Playing takes into files: rendering, simulating and auditioning."""
