@@ -3,8 +3,8 @@ LOCAL_UV := .tools/$(if $(filter Windows_NT,$(OS)),Scripts/uv.exe,bin/uv)
 UV := $(if $(shell uv --version 2>&1 | grep '^uv [0-9]'),uv,$(LOCAL_UV))
 RUN := $(UV) run --frozen
 
-.PHONY: demo test check bench media docs
-demo test check bench media docs: $(filter $(LOCAL_UV),$(UV))
+.PHONY: demo test check bench bench-long media docs
+demo test check bench bench-long media docs: $(filter $(LOCAL_UV),$(UV))
 
 demo:
 	$(RUN) flexor demo
@@ -19,13 +19,10 @@ check:
 	$(RUN) lint-imports
 
 bench:
-	$(RUN) python -m benchmarks.step
-	$(RUN) python -m benchmarks.render
-	$(RUN) python -m benchmarks.start
-	$(RUN) python -m benchmarks.latency
-	$(RUN) python -m benchmarks.faults
-	$(RUN) python -m benchmarks.endurance
-	$(RUN) python -m benchmarks.screen
+	$(RUN) python -m benchmarks
+
+bench-long:
+	$(RUN) python -m benchmarks --long
 
 media:
 	$(RUN) python -m media.make
