@@ -15,6 +15,7 @@ from instrument.cli import (
     devices,
     doctor,
     identify,
+    import_,
     patches,
     play,
     presets,
@@ -57,6 +58,7 @@ for command in (
 ):
     # A value such as -6 is no option.
     app.command(context_settings={"ignore_unknown_options": command is settings.settings})(command)
+app.command("import")(import_.import_)
 app.add_typer(presets.app)
 app.add_typer(wekinator.app)
 

@@ -53,7 +53,7 @@ def render(
 
     if not (outputs := [path for path in (wav, midi, events) if path]):
         raise FlexorError("There is nothing to write. Add --wav, --midi or --events, with a file's name.")
-    offline.check_outputs(outputs, inputs=[mic], bpm=tempo)
+    offline.check_outputs(outputs, inputs=[take, mic], bpm=tempo)
     chosen, lesson, played = open_presets(preset, patches), profile and open_profile(profile), read_take(take)
     if not (lesson or is_simulated(take)):
         raise FlexorError(f"{take} is not simulated, so it needs its player's lesson. Add --profile.")

@@ -1,5 +1,6 @@
 """Reads a TOML file into a schema. An error gives the file, the key, its line and the valid choices."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +16,7 @@ Schema = TypeVar("Schema", bound=BaseModel)
 
 MAX_BYTES, MAX_DEPTH = 200_000, 12
 SOUND_FILES = (".wav", ".flac", ".aif", ".aiff", ".ogg", ".mp3")
+CURLY = set("\u2018\u2019\u201a\u201c\u201d\u201e")
 VERBATIM = {"name", "about", "preset"}  # keys whose values keep their capitals
 
 
@@ -69,10 +71,15 @@ def read_text(path: Path) -> str:
 
 def parse_tables(text: str, origin: str) -> dict[str, Any]:
     try:
-        return _lower_case(tomllib.loads(text))
+        return _lower_case(tomllib.loads(text + "\n"))
     except RecursionError:
         raise FlexorError(f"{origin} nests deeper than the limit of {MAX_DEPTH} levels. Flatten it.") from None
     except ValueError as error:
+        if (where := re.search(r"at line (\d+)", str(error))) and CURLY & set(text.split("\n")[int(where[1]) - 1]):
+            raise FlexorError(
+                f"line {where[1]} of {origin} has curly quotes. "
+                'Retype them as straight quotes ("), and turn off smart quotes in the editor.'
+            ) from None
         raise FlexorError(f"{origin} is not valid TOML: {error}. Text needs straight quotes around it.") from None
 
 

@@ -35,8 +35,12 @@ class Key(NamedTuple):
         return pitch + 12 * octaves + scale[target] - scale[degree]
 
 
+def _plain(words: object) -> str:
+    return " ".join(str(words).lower().replace("\N{MINUS SIGN}", "-").split())
+
+
 def parse_pitch(note: object) -> int:
-    text = str(note).strip().lower()
+    text = _plain(note)
     if text.isdecimal():
         pitch = int(text[:9])
     elif spelt := re.fullmatch(rf"{_SPELLING} ?(-1|\d)", text):
@@ -49,7 +53,7 @@ def parse_pitch(note: object) -> int:
 
 
 def parse_key(key: object) -> Key:
-    if spelt := re.fullmatch(rf"{_SPELLING} ?(.*)", str(key).strip().lower()):
+    if spelt := re.fullmatch(rf"{_SPELLING} ?(.*)", _plain(key)):
         mode = {"": "major", "m": "minor"}.get(spelt[3], spelt[3])
         if mode not in MODES:
             raise ValueError(f"there is no mode {mode!r}. {choices(mode, MODES)}")

@@ -11,12 +11,18 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from instrument.errors import FlexorError
+from instrument.takes.formats import read_foreign
+from instrument.takes.formats.format import Told, Understood
 from instrument.takes.log import read_log
 from instrument.takes.sync import Sync
-from instrument.takes.table import read_table
+from instrument.takes.table import MAX_LINE, read_table
 from instrument.takes.take import (
     EMG,
     IMU_COLUMNS,
+    MAX_CHANNELS,
+    MAX_RATE,
+    MAX_VALUE,
+    MIN_RATE,
     MYO_EMG_RATE,
     MYO_IMU_RATE,
     STREAMS,
@@ -24,14 +30,14 @@ from instrument.takes.take import (
     Layout,
     Stream,
     Take,
+    is_near,
+    measured_rate,
     on_sample_clock,
 )
 
 TakeFiles: TypeAlias = Mapping[str, Path]  # by kind: a stream, NOTE, and so on
 
 NOTE = "note"
-MAX_CHANNELS, MAX_RATE = 64, 4000.0
-MAX_VALUE = 1e6
 MICROSECONDS = 1e6
 MAX_SLIP_SECONDS = 1.0  # how far timestamps may run backwards, or a stream lie outside its take
 LOG, INPUT = "commands", "input"
@@ -43,8 +49,9 @@ class TakeNote(BaseModel):
     """What a take's CSV files cannot say. Without a note, a take is a Myo's."""
 
     format: Literal[1] = 1
-    emg_rate: float = Field(MYO_EMG_RATE, ge=10, le=MAX_RATE)
-    imu_rate: float = Field(MYO_IMU_RATE, ge=10, le=MAX_RATE)
+    emg_rate: float = Field(MYO_EMG_RATE, ge=MIN_RATE, le=MAX_RATE)
+    imu_rate: float = Field(MYO_IMU_RATE, ge=MIN_RATE, le=MAX_RATE)
+    rectified: bool | None = None
     simulated: bool = False
     band: str | None = None
     sync: Sync | None = None
@@ -62,7 +69,7 @@ def is_take_file(path: Path) -> bool:
 
 
 def note_for(layout: Layout, **fields: object) -> TakeNote:
-    return TakeNote.model_validate({_rate_key(layout): layout.rate, **fields})
+    return TakeNote.model_validate({_rate_key(layout): layout.rate, "rectified": layout.rectified or None, **fields})
 
 
 def takes_in(folder: Path) -> dict[str, TakeFiles]:
@@ -76,14 +83,19 @@ def takes_in(folder: Path) -> dict[str, TakeFiles]:
 
 
 def files_of(path: Path) -> TakeFiles:
-    """Naming one file names the take."""
+    """Naming one file names the take. A file in another program's format has none: it stands alone."""
     if not path.is_file():
         raise FlexorError(f"There is no take at {path}. Name one of a take's files, such as emg-1.csv.")
     for files in takes_in(path.parent).values():
         if any(path.samefile(file) for file in files.values()):
-            return files
-    names = ", ".join(f"{stream}-ID.csv" for stream in STREAMS)
-    raise FlexorError(f"The name of {path} does not say what it holds. Rename it as one of {names}.")
+            return {} if EMG in files and path.samefile(files[EMG]) and _lacks_timestamps(path) else files
+    return {}
+
+
+def _lacks_timestamps(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = re.sub(rb"\W|_", b"", file.read(MAX_LINE).lower())
+    return bool(head) and b"timestamp" not in head
 
 
 def is_simulated(path: Path) -> bool:
@@ -92,11 +104,19 @@ def is_simulated(path: Path) -> bool:
 
 
 def read_take(path: Path | str) -> Take:
-    """Read the take to which a file belongs."""
-    return read_files(files_of(Path(path)))
+    """Read the take to which a file belongs, in any format."""
+    return understand(Path(path), Told()).take
 
 
-def read_files(files: TakeFiles) -> Take:
+def understand(path: Path, told: Told) -> Understood:
+    if not (files := files_of(path)):
+        return read_foreign(path, told)
+    take = read_files(files, told.rate)
+    return Understood(take, "Myo Data Capture", "counts")
+
+
+def read_files(files: TakeFiles, rate: float | None = None) -> Take:
+    """`rate` is that of the take's clock, where no note states it."""
     note = read_note(files[NOTE]) if NOTE in files else TakeNote()
     tables = {name: read_table(files[name], "timestamp", partial(_columns, name)) for name in STREAMS if name in files}
     remarks = [remark for table in tables.values() for remark in table.remarks]
@@ -105,7 +125,10 @@ def read_files(files: TakeFiles) -> Take:
         raise FlexorError(f"The take {files[next(iter(tables))]} is empty. Record it again, or delete it.")
     remarks += [f"{files[name]} is empty, and is left out." for name in tables if name not in stamped]
     clock = next(iter(stamped))
-    layout = Layout(clock, note.rate(clock), stamped[EMG].values.shape[1] if clock == EMG else 0)
+    if rate and (key := "emg_rate" if clock == EMG else "imu_rate") not in note.model_fields_set:
+        note = note.model_copy(update={key: rate})
+    channels = stamped[EMG].values.shape[1] if clock == EMG else 0
+    layout = Layout(clock, note.rate(clock), channels, bool(channels and note.rectified))
     if layout.channels > MAX_CHANNELS:
         raise FlexorError(f"{files[EMG]} has {layout.channels} channels, over the limit of {MAX_CHANNELS}.")
     if absurd := [name for name, stream in stamped.items() if np.abs(stream.values).max() > MAX_VALUE]:
@@ -205,12 +228,10 @@ def _check_rate(path: Path, seconds: Array, layout: Layout) -> None:
     """Short takes pass, because a few bursts say little about a rate."""
     if len(seconds) < layout.rate:
         return
-    stride = layout.rows(0.5)
-    # The median ignores dropouts.
-    measured = stride / max(float(np.median(seconds[stride:] - seconds[:-stride])), 1e-9)
-    if not 0.85 < measured / layout.rate < 1.15:
+    if not is_near(measured := measured_rate(seconds, layout.rows(0.5)), layout.rate):
         key = _rate_key(layout)
         raise FlexorError(
             f"{path}: its timestamps, read as microseconds, give {measured:.4g} Hz where a Myo gives {layout.rate:g}. "
-            f'State the true rate beside it in {NOTE}-{path.stem.partition("-")[2]}.json, as {{"{key}": RATE}}.'
+            f'State the true rate beside it in {NOTE}-{path.stem.partition("-")[2]}.json, as {{"{key}": RATE}}, '
+            "or give it to flexor import with --rate."
         )

@@ -1,15 +1,20 @@
 """Reads a table of numbers as people and spreadsheets save it."""
 
 import csv
+import re
 from collections.abc import Callable, Sequence
+from io import BytesIO, TextIOWrapper
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median_high
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from instrument.errors import FlexorError
 from instrument.takes.take import Array
+
+Choice: TypeAlias = Callable[[Sequence[str]], Sequence[str]]  # of columns, from the header's names
 
 MAX_BYTES = 500_000_000  # some fifteen hours of a Myo's EMG
 HEADER_LINES = 20  # how far down a title may push the header
@@ -23,37 +28,87 @@ class Table(NamedTuple):
     remarks: tuple[str, ...]
 
 
-def read_table(path: Path, first: str, choose: Callable[[Sequence[str]], Sequence[str]]) -> Table:
-    """The column named `first`, followed by those that `choose` picks from the header's names."""
+class Sheet(NamedTuple):
+    """A table whose form is known, and whose numbers are not yet read."""
+
+    origin: str
+    lines: Sequence[str]
+    start: int  # the first line below the header
+    separator: str
+    names: Sequence[str]  # of the columns, as lower-case letters and digits; empty words without a header
+
+    def read(self, columns: Sequence[int]) -> Table:
+        form, lines, remarks = _Form(self.separator, len(self.names), columns), self.lines, []
+        if len(lines) > self.start and not _is_blank(lines[-1]) and form.parse(lines[-1:]) is None:
+            remarks.append(f"{self.origin}: the last line was cut short, and is left out.")
+            lines = lines[:-1]
+        blocks = [_block(self.origin, lines, start, form) for start in range(self.start, len(lines), BLOCK_LINES)]
+        return Table(np.vstack([np.empty((0, len(columns))), *blocks]), tuple(remarks))
+
+    def read_named(self, chosen: Sequence[str]) -> Table:
+        if unclear := [name for name in chosen if self.names.count(name) != 1]:
+            problem = f"the header must name the column {unclear[0]!r} exactly once"
+            raise FlexorError(f"{self.origin}, line {self.start}: {problem}.")
+        return self.read([self.names.index(name) for name in chosen])
+
+
+def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise FlexorError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it into shorter takes.")
+    return decoded(path.read_bytes(), str(path))
+
+
+def decoded(content: bytes, origin: str) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return TextIOWrapper(BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
-        raise FlexorError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
+        raise FlexorError(f"{origin} is not UTF-8 text. Save it as CSV UTF-8.") from None
+
+
+def read_table(path: Path, first: str, choose: Choice) -> Table:
+    return parse_table(read_text(path), str(path), first, choose)
+
+
+def parse_table(text: str, origin: str, first: str, choose: Choice) -> Table:
+    """The column named `first`, followed by those that `choose` picks from the header's names."""
     if not text.strip():
         return Table(np.empty((0, 1)), ())
-    lines = text.split("\n")
-    at, separator, names = _header(path, lines, first)
-    chosen = [first, *choose(names)]
-    if unclear := [name for name in chosen if names.count(name) != 1]:
-        raise FlexorError(f"{path}, line {at + 1}: the header must name the column {unclear[0]!r} exactly once.")
-    form = _Form(separator, len(names), [names.index(name) for name in chosen])
-    remarks = []
-    if len(lines) > at + 1 and not _is_blank(lines[-1]) and form.parse(lines[-1:]) is None:
-        remarks.append(f"{path}: the last line was cut short, and is left out.")
-        lines.pop()
-    blocks = [_block(path, lines, start, form) for start in range(at + 1, len(lines), BLOCK_LINES)]
-    return Table(np.vstack([np.empty((0, len(chosen))), *blocks]), tuple(remarks))
+    sheet = _headed(text.split("\n"), origin, first)
+    return sheet.read_named([first, *choose(sheet.names)])
 
 
-def _header(path: Path, lines: Sequence[str], first: str) -> tuple[int, str, list[str]]:
+def find_sheet(lines: Sequence[str], origin: str) -> Sheet:
+    """For a table that may have no header. The separator is the one that yields the most numbers."""
+    head = lines[: 2 * HEADER_LINES]
+    counts = {each: [sum(map(_is_number, _cells(line, each))) for line in head] for each in SEPARATORS}
+    separator = max(SEPARATORS, key=lambda each: sum(counts[each]))
+    usual = median_high([count for count in counts[separator] if count] or [0])
+    rows = [at for at, count in enumerate(counts[separator]) if count > usual / 2]
+    if not rows:
+        return Sheet(origin, lines, len(lines), separator, [])
+    width = median_high(len(_cells(head[at].rstrip(SEPARATORS), separator)) for at in rows)
+    above = next((_names(line, separator) for line in reversed(head[: rows[0]]) if not _is_blank(line)), [])
+    if sum(map(bool, above)) > width / 2 and len(above) >= usual:
+        return Sheet(origin, lines, rows[0], separator, above)
+    is_numbered = _names(head[rows[0]], separator) == [str(column) for column in range(width)]  # as pandas does it
+    return Sheet(origin, lines, rows[0] + is_numbered, separator, [""] * width)
+
+
+def _headed(lines: Sequence[str], origin: str, first: str) -> Sheet:
     """Spaces are tried last, because a title may mention `first` too."""
     for separator, (at, line) in product(SEPARATORS, enumerate(lines[:HEADER_LINES])):
-        names = ["".join(filter(str.isalnum, cell.lower())) for cell in _cells(line, separator)]
+        names = _names(line, separator)
         if first in names and sum(map(bool, names)) > 1:
-            return at, separator, names
-    raise FlexorError(f"{path} has no header with a {first!r} column. Add one, such as {first},emg1,emg2,...")
+            return Sheet(origin, lines, at + 1, separator, names)
+    raise FlexorError(f"{origin} has no header with a {first!r} column. Add one, such as {first},emg1,emg2,...")
+
+
+def _names(line: str, separator: str) -> list[str]:
+    return ["".join(filter(str.isalnum, cell.lower())) for cell in _cells(line, separator)]
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+\N{MINUS SIGN}]?\d+)?", cell.strip()))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -96,10 +151,10 @@ class _Form(NamedTuple):
         return line.count(self.separator) >= self.width and any(_cells(line, self.separator)[self.width :])
 
 
-def _block(path: Path, lines: Sequence[str], start: int, form: _Form) -> Array:
+def _block(origin: str, lines: Sequence[str], start: int, form: _Form) -> Array:
     block = lines[start : start + BLOCK_LINES]
     if (values := form.parse(block)) is not None:
         return values
     number, line = next((number, line) for number, line in enumerate(block, start + 1) if form.parse([line]) is None)
     problem = f"expected {len(form.columns)} numbers, but found {line[:80]!r}"
-    raise FlexorError(f"{path}, line {number}: {problem}. Correct or delete that line.")
+    raise FlexorError(f"{origin}, line {number}: {problem}. Correct or delete that line.")

@@ -22,6 +22,7 @@ STREAMS = (EMG, *IMU_COLUMNS)  # the first that a take has is its clock
 FULL_SCALE = 128.0
 MYO_CHANNELS, MYO_EMG_RATE, MYO_IMU_RATE = 8, 200.0, 50.0
 STEP_RATE = 100.0
+MAX_CHANNELS, MIN_RATE, MAX_RATE, MAX_VALUE = 64, 10.0, 4000.0, 1e6
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Layout:
     clock: str = EMG
     rate: float = MYO_EMG_RATE
     channels: int = MYO_CHANNELS  # of EMG; 0 without it
+    rectified: bool = False  # an envelope of the EMG, as in a Myo's 50 Hz mode
 
     @property
     def step_rate(self) -> float:
@@ -44,7 +46,8 @@ class Layout:
         return max(1, round(seconds * self.step_rate))
 
     def __str__(self) -> str:
-        what = f"{self.channels} EMG channels" if self.channels else f"{self.clock} without EMG"
+        kind = "rectified EMG" if self.rectified else "EMG"
+        what = f"{self.channels} {kind} channels" if self.channels else f"{self.clock} without EMG"
         return f"{what} at {self.rate:g} Hz"
 
 
@@ -85,6 +88,15 @@ class Take:
             map(Sample, self.streams[name].seconds.tolist(), repeat(name), self.streams[name].values) for name in order
         )
         return heapq.merge(*rows, key=lambda sample: sample.seconds)
+
+
+def measured_rate(seconds: Array, stride: int) -> float:
+    """Over `stride` rows at a time, which evens out bursts. The median ignores dropouts."""
+    return stride / max(float(np.median(seconds[stride:] - seconds[:-stride])), 1e-9)
+
+
+def is_near(measured: float, rate: float) -> bool:
+    return 0.85 < measured / rate < 1.15
 
 
 def on_sample_clock(name: str, layout: Layout, arrivals: Mapping[str, Stream], remarks: Sequence[str] = ()) -> Take:

@@ -10,7 +10,6 @@ from functools import partial
 from io import FileIO
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
-from types import SimpleNamespace
 from typing import IO, NamedTuple, cast
 
 import numpy as np
@@ -18,7 +17,7 @@ from numpy.typing import NDArray
 
 from instrument.errors import FlexorError
 from instrument.labels import FIST, REST, SPREAD
-from instrument.takes.table import HEADER_LINES, read_table
+from instrument.takes.table import HEADER_LINES, decoded, parse_table
 from instrument.takes.take import EMG, FULL_SCALE, MYO_CHANNELS, Array, Layout, Stream, Take
 
 LABELS = (REST, FIST, "flexion", "extension", "radial", "ulnar", SPREAD)  # classes 1 to 7; 0 is unmarked
@@ -57,7 +56,7 @@ def read_uci(path: Path, on_progress: Callable[[float], object] = lambda _: None
     found = []
     for name, file, share in _texts(path):
         if _has_header(head := _read(name, file, HEAD_BYTES)):
-            found.append(_parse(name, head + _read(name, file, MAX_FILE_BYTES)))
+            found.append(parse_uci(decoded(head + _read(name, file, MAX_FILE_BYTES), name), name))
         on_progress(share)
     if not found:
         raise FlexorError(f"{path} holds no UCI file. Name a .txt file headed time, channel1 to channel8, class.")
@@ -114,24 +113,8 @@ def _entries(path: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes]], fl
                 yield name, member.size, opened, raw.tell() / path.stat().st_size
 
 
-class _InMemory(NamedTuple):
-    """As much of a path as `read_table` uses."""
-
-    name: str
-    data: bytes
-
-    def stat(self) -> SimpleNamespace:
-        return SimpleNamespace(st_size=len(self.data))
-
-    def read_text(self, encoding: str) -> str:
-        return self.data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-
-    def __str__(self) -> str:
-        return self.name
-
-
-def _parse(name: str, data: bytes) -> UciFile:
-    values, remarks = read_table(cast(Path, _InMemory(name, data)), "time", lambda _: COLUMNS)
+def parse_uci(text: str, name: str) -> UciFile:
+    values, remarks = parse_table(text, name, "time", lambda _: COLUMNS)
     seconds, counts, classes = values[:, 0] / 1000, (values[:, 1:-1] / COUNT).round(), values[:, -1]
     if len(values) < 2 or (np.diff(seconds) < 0).any() or not 0 < seconds[-1] - seconds[0] <= MAX_SECONDS:
         raise FlexorError(f"{name}: time must rise, in ms, for at most {MAX_SECONDS} s. Use the file as published.")

@@ -1,0 +1,99 @@
+"""`flexor import`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from instrument.cli.common import remark
+from instrument.errors import FlexorError
+
+if TYPE_CHECKING:
+    from instrument.takes.formats.format import Understood
+    from instrument.takes.take import Take
+
+UNITS = {"orientation": "unit quaternion", "accelerometer": "g", "gyro": "degrees a second"}
+
+
+def import_(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Takes from Flexor or from other programs.")],
+    profile: Annotated[str | None, Option(metavar="DIR", help="File the takes in this profile.")] = None,
+    label: Annotated[str | None, Option(metavar="WORD", help="What they hold. UCI files bring their own.")] = None,
+    rate: Annotated[float | None, Option(metavar="HZ", help="Rows a second, where a file does not say.")] = None,
+    units: Annotated[str | None, Option(metavar="KIND", help="Of the EMG: counts, -1..1, 0..1 or rectified.")] = None,
+) -> None:
+    """Show what files hold, and file them in a profile.
+
+    \b
+    Examples:
+      flexor import recording.csv
+      flexor import coll.txt --rate 200 --profile me --label fist
+    """
+    from instrument.takes.files import is_simulated, understand
+    from instrument.takes.formats.format import Told
+
+    if label and not profile:
+        raise FlexorError("--label needs a profile to file the take in. Add --profile.")
+    told = Told(rate, units and units.strip().lower())
+    found = {path: understand(path, told) for path in _one_for_each_take(files)}
+    for understood in found.values():
+        print(*_lines(understood), sep="\n", flush=True)
+        remark(understood.take.remarks)
+    if profile:
+        _file(profile, [(*part, is_simulated(path)) for path, each in found.items() for part in _parts(each, label)])
+
+
+def _one_for_each_take(paths: Sequence[Path]) -> list[Path]:
+    """FOLDER/* names a capture several times, and its Euler angles, which repeat its orientation."""
+    from instrument.takes.files import files_of
+
+    takes: dict[Path, Path] = {}
+    for path in [each for each in paths if not each.name.lower().startswith("orientationeuler-")] or paths:
+        takes.setdefault(min(files_of(path).values(), default=path).resolve(), path)
+    return list(takes.values())
+
+
+def _lines(understood: "Understood") -> Iterator[str]:
+    take, layout = understood.take, understood.take.layout
+    yield f"{take.name}: {understood.format}, {take.seconds:.1f} s"
+    for name, (seconds, values) in take.streams.items():
+        span = seconds[-1] - seconds[0]
+        rate = layout.rate if name == layout.clock or not span else round((len(seconds) - 1) / span)
+        what = UNITS.get(name) or f"{layout.channels} channels, {'' if layout.rectified else 'raw, '}{understood.units}"
+        yield f"  {name:14}{len(values):>9,} rows at {rate:g} Hz, {what}"
+    if understood.parts:
+        yield "  labels: " + ", ".join(f"{label} ({part.seconds:.1f} s)" for label, part in understood.parts)
+
+
+def _parts(understood: "Understood", words: str | None) -> list[tuple[str, "Take"]]:
+    """Where a file has its own labels, the one given chooses among them."""
+    from instrument.takes.shelf import checked_label
+
+    label, name = words and checked_label(words), understood.take.name
+    if not understood.parts:
+        if not label:
+            raise FlexorError(f"{name} does not say which gesture it holds. Add --label, such as --label fist.")
+        return [(label, understood.take)]
+    if not (parts := [part for part in understood.parts if not label or part[0] == label]):
+        raise FlexorError(f"{name} marks no {label!r}. Leave out --label, to file each part under its own.")
+    return parts
+
+
+def _file(profile: str, takes: Sequence[tuple[str, "Take", bool]]) -> None:
+    """Nothing is filed unless all can be. One take of another sensor would spoil the profile's lesson."""
+    from instrument.stage.choice import profile_folder
+    from instrument.takes.files import read_files
+    from instrument.takes.shelf import Shelf
+    from instrument.takes.take import EMG
+
+    shelf = Shelf(profile_folder(profile))
+    taught = [read_files(each.files) for each in [each for each in shelf.takes() if EMG in each.files][:1]]
+    emg = [take for take in (*taught, *(take for _, take, _ in takes)) if take.layout.channels]
+    if odd := next((take for take in emg if take.layout != emg[0].layout), None):
+        raise FlexorError(
+            f"{odd.name} has {odd.layout}, but {emg[0].name} has {emg[0].layout}. Import it into a profile of its own."
+        )
+    shelf.folder.mkdir(parents=True, exist_ok=True)
+    for label, take, simulated in takes:
+        print(f"Filed as {shelf.add(label, take, simulated=simulated).name} in {shelf.folder}")

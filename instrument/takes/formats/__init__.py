@@ -1,0 +1,24 @@
+"""Other programs' files. What a file holds decides its format, and its name never does."""
+
+from pathlib import Path
+
+from instrument.errors import FlexorError
+from instrument.takes.formats import max_text, paper, plain, pyomyo, uci
+from instrument.takes.formats.format import Reader, Told, Understood
+from instrument.takes.table import find_sheet, read_text
+from instrument.takes.take import STREAMS
+
+# Each gives None for a file that is not its own. The most particular come first.
+FORMATS: tuple[Reader, ...] = (uci.read, max_text.read, paper.read, pyomyo.read, plain.read)
+
+
+def read_foreign(path: Path, told: Told) -> Understood:
+    sheet = find_sheet(read_text(path).split("\n"), str(path))
+    for read in FORMATS:
+        if understood := read(sheet, told):
+            return understood
+    names = ", ".join(f"{stream}-ID.csv" for stream in STREAMS)
+    raise FlexorError(
+        f"{path} does not say what it holds. Give it a header such as emg1,emg2,... above rows of numbers, "
+        f"or, if it is from Myo Data Capture, rename it as one of {names}."
+    )

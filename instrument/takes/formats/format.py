@@ -1,0 +1,106 @@
+"""What the formats share: what the user says of a file, and what was made of it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from instrument.errors import FlexorError
+from instrument.takes.table import Sheet
+from instrument.takes.take import (
+    EMG,
+    FULL_SCALE,
+    MAX_CHANNELS,
+    MAX_RATE,
+    MAX_VALUE,
+    MIN_RATE,
+    Array,
+    Layout,
+    Stream,
+    Take,
+)
+
+COUNTS, SIGNED = "counts", "-1..1"
+UNITS = {COUNTS: (1, 0), SIGNED: (127, 0), "0..1": (255, -127)}  # the factor and the offset that give counts
+RECTIFIED = "rectified"  # counts of an envelope
+
+
+@dataclass(frozen=True)
+class Told:
+    """It settles only what the file itself leaves open."""
+
+    rate: float | None = None
+    units: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.rate is not None and not MIN_RATE <= self.rate <= MAX_RATE:
+            raise FlexorError(f"--rate must lie within the limits of {MIN_RATE:g} and {MAX_RATE:g} Hz.")
+        if self.units not in (None, *UNITS, RECTIFIED):
+            raise FlexorError(f"There are no units {self.units!r}. Choose from {', '.join([*UNITS, RECTIFIED])}.")
+
+    def needed_rate(self, origin: str) -> float:
+        if not self.rate:
+            raise FlexorError(
+                f"The rate of {origin} cannot be told. Give it to flexor import with --rate: "
+                "a Myo's raw EMG has 200 rows a second, the paper's 100, and a Myo's motion 50."
+            )
+        return self.rate
+
+
+class Understood(NamedTuple):
+    take: Take
+    format: str
+    units: str  # of the EMG, as the file has it
+    parts: Sequence[tuple[str, Take]] = ()  # that the file itself labels
+
+
+Reader: TypeAlias = Callable[[Sheet, Told], Understood | None]
+
+
+def channels_of(sheet: Sheet) -> list[str]:
+    names = [name for name in sheet.names if re.fullmatch(r"(emg|channel|ch)\d{1,4}", name)]
+    if len(names) > MAX_CHANNELS:
+        raise FlexorError(f"{sheet.origin} has {len(names)} channels, over the limit of {MAX_CHANNELS}.")
+    return sorted(names, key=lambda name: int(re.sub(r"\D", "", name)))
+
+
+def is_whole(values: Array) -> bool:
+    return bool((np.abs(values - values.round()) < 0.02).all())
+
+
+def checked(values: Array, origin: str) -> Array:
+    if not len(values):
+        raise FlexorError(f"The take {origin} is empty. Record it again, or delete it.")
+    if np.abs(values).max() > MAX_VALUE:
+        raise FlexorError(f"{origin} has values beyond {MAX_VALUE:g}, which no sensor gives. Correct them.")
+    return values
+
+
+def units_of(emg: Array, origin: str, told: Told) -> str:
+    if told.units:
+        return told.units
+    peak, is_signed = np.abs(checked(emg, origin)).max(), emg.min() < 0
+    if is_whole(emg) and peak > 1 and (peak <= FULL_SCALE or not is_signed):
+        return COUNTS if is_signed else RECTIFIED
+    if is_signed and peak <= 1.01 and not is_whole(emg) and is_whole(emg * 127):
+        return SIGNED
+    raise FlexorError(
+        f"The units of {origin} cannot be told: its EMG runs from {emg.min():g} to {emg.max():g}. "
+        f"Give them to flexor import with --units, as one of {', '.join([*UNITS, RECTIFIED])}."
+    )
+
+
+def steady_take(origin: str, rate: float, streams: Mapping[str, Array], remarks: Sequence[str], units: str) -> Take:
+    """From streams that share their rows. The first is the clock."""
+    values = {name: checked(each, origin) for name, each in streams.items()}
+    if EMG in values:
+        factor, offset = UNITS.get(units, UNITS[COUNTS])
+        if factor > 1 and np.abs(values[EMG]).max() > 1.01:
+            raise FlexorError(f"The EMG of {origin} does not lie within {units}. Check --units.")
+        counts = values[EMG] * factor + offset
+        values[EMG] = counts.round() if factor > 1 and is_whole(counts) else counts
+    layout = Layout(next(iter(values)), rate, values[EMG].shape[1] if EMG in values else 0, units == RECTIFIED)
+    timed = {name: Stream(np.arange(len(each)) / rate, each) for name, each in values.items()}
+    return Take(origin, layout, timed, tuple(remarks))

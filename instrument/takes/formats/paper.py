@@ -1,0 +1,36 @@
+"""The paper's form: EMG in -1..1 and pitch in 0..1, at 100 Hz."""
+
+import numpy as np
+
+from instrument.errors import FlexorError
+from instrument.takes.formats.format import SIGNED, Told, Understood, channels_of, checked, steady_take
+from instrument.takes.table import Sheet
+from instrument.takes.take import EMG, MYO_CHANNELS, ORIENTATION, Array
+
+RATE = 100.0
+
+
+def read(sheet: Sheet, told: Told) -> Understood | None:
+    channels = channels_of(sheet)
+    if "pitch" in sheet.names and set(sheet.names) <= {*channels, "pitch", ""}:
+        values, remarks = sheet.read_named([*channels, "pitch"])
+    elif not any(sheet.names) and len(sheet.names) == MYO_CHANNELS + 1:
+        values, remarks = sheet.read(range(MYO_CHANNELS + 1))
+    else:
+        return None
+    emg, pitch = checked(values, sheet.origin)[:, :-1], values[:, -1]
+    if np.abs(values).max() > 1.01 or pitch.min() < 0 or (emg.size and emg.min() >= 0 and not told.units):
+        return None
+    if np.abs(pitch - 0.5).max() > 0.251:
+        raise FlexorError(
+            f"{sheet.origin}: its pitch goes past the vertical, where 0..1 is a full turn and 0.5 is level. "
+            "Rescale that column, or delete it."
+        )
+    streams = ({EMG: emg} if emg.size else {}) | {ORIENTATION: _quaternions(pitch)}
+    units = (told.units or SIGNED) if emg.size else ""
+    return Understood(steady_take(sheet.origin, told.rate or RATE, streams, remarks, units), "The paper's CSV", units)
+
+
+def _quaternions(pitch: Array) -> Array:
+    half, zero = (pitch - 0.5) * np.pi, np.zeros_like(pitch)
+    return np.column_stack([zero, np.sin(half), zero, np.cos(half)])

@@ -1,0 +1,25 @@
+"""pyomyo's CSVs: a header from Channel_1 to Channel_8, or else eight channels, a spare column and nanoseconds."""
+
+from instrument.takes.formats.format import COUNTS, RECTIFIED, Told, Understood, channels_of, steady_take, units_of
+from instrument.takes.formats.plain import rate_from, times_of
+from instrument.takes.table import Sheet
+from instrument.takes.take import EMG, MYO_CHANNELS
+
+CHANNELS = [f"channel{number + 1}" for number in range(MYO_CHANNELS)]
+RATES = {COUNTS: 200.0, RECTIFIED: 50.0}  # of its modes
+
+
+def read(sheet: Sheet, told: Told) -> Understood | None:
+    if is_timed := not any(sheet.names) and len(sheet.names) == MYO_CHANNELS + 2:
+        values, remarks = sheet.read(range(MYO_CHANNELS + 2))
+    elif channels_of(sheet) == CHANNELS and not times_of(sheet):
+        values, remarks = sheet.read_named(CHANNELS)
+    else:
+        return None
+    emg = values[:, :MYO_CHANNELS]
+    units = units_of(emg, sheet.origin, told)
+    if is_timed:
+        rate = rate_from(values[:, -1], [1e9], RATES.get(units, RATES[COUNTS])) or told.needed_rate(sheet.origin)
+    else:
+        rate = told.rate or RATES.get(units) or told.needed_rate(sheet.origin)
+    return Understood(steady_take(sheet.origin, rate, {EMG: emg}, remarks, units), "pyomyo", units)
