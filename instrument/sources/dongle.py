@@ -15,8 +15,7 @@ class Dongle(Myo):
     def __init__(self, argument: str) -> None:
         if not (find_spec("pyomyo") and find_spec("serial")):
             raise FlexorError(
-                'The dongle needs pyomyo. Run `pip install ".[dongle]"` in the Flexor checkout, '
-                "or use --source bluetooth."
+                "The dongle needs pyomyo. Run `pip install --no-deps pyomyo pyserial`, or use --source bluetooth."
             )
         address, _, self._port = argument.partition("@")
         super().__init__(address)

@@ -195,7 +195,7 @@ def test_only_networks_need_the_extra(known, tmp_path):
     plain = "import sys; sys.modules.update(keras=None, jax=None); from instrument.cli import main; main()"
     command = [sys.executable, "-c", plain, "identify", simulated_take(tmp_path, 0, 5), "--known", known]
     assert subprocess.run(command, capture_output=True).returncode == 0
-    assert b'pip install ".[networks]"' in subprocess.run([*command, "--model", "gru"], capture_output=True).stderr
+    assert b"pip install keras jax" in subprocess.run([*command, "--model", "gru"], capture_output=True).stderr
 
 
 @pytest.mark.parametrize("name", ["lstm+cnn", "mlp+gru"])

@@ -18,9 +18,7 @@ try:
     import keras
     from keras import layers
 except ImportError:
-    raise FlexorError(
-        'The networks need Keras and JAX. Run `pip install ".[networks]"` in the Flexor checkout, or leave out --model.'
-    ) from None
+    raise FlexorError("The networks need Keras and JAX. Run `pip install keras jax`, or leave out --model.") from None
 
 STEPS, BATCH = 20, 32
 
