@@ -13,7 +13,7 @@ def demo(
     audio: AudioChoice = None,
     wav: Annotated[Path | None, Option(metavar="FILE", help="Write the piece here, and play nothing.")] = None,
 ) -> None:
-    """Hear a simulated player teach Flexor, then play a short piece with all three gestures.
+    """Hear a simulated player teach Flexor, then play. The short piece has all three gestures.
 
     \b
     Examples:

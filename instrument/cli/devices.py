@@ -2,7 +2,12 @@
 
 
 def devices() -> None:
-    """List the bands in range, the sound devices and the MIDI ports."""
+    """List the bands in range, the sound devices and the MIDI ports.
+
+    \b
+    Example:
+      flexor devices
+    """
     from instrument.cli.common import progress
     from instrument.doctor.doctor import list_devices
 

@@ -15,9 +15,14 @@ def doctor(
     takes: Annotated[Path | None, Option(metavar="DIR", help="Where takes are recorded.")] = None,
     audio: AudioChoice = None,
 ) -> None:
-    """Try the band, sound, MIDI, OSC and disk, and say how to fix what fails. It plays a quiet tone.
+    """Try the band, sound, MIDI, OSC and disk. It says how to fix what fails, and plays a quiet tone.
 
     The exit status is 0 if there is something to play with, and something to play through.
+
+    \b
+    Examples:
+      flexor doctor
+      flexor doctor --source osc:7777 --audio jack
     """
     from instrument.doctor.doctor import examine, obstacles
 

@@ -33,7 +33,13 @@ def show_app(settings: "Settings", *choice: Any, **options: Any) -> None:
 def alone(context: Context) -> None:
     """Muscle and motion gestures from an armband become sound and MIDI.
 
-    With no command it opens the app. To hear it at once, with no armband: flexor demo
+    With no command it opens the app. The demo needs no armband.
+
+    \b
+    Examples:
+      flexor
+      flexor demo
+      flexor play --help
     """
     if context.invoked_subcommand:
         return

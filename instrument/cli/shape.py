@@ -14,7 +14,13 @@ def shape(
     cue: Annotated[int | None, Option(metavar="N", help="Which preset of a set list, from 1.")] = None,
     patches: PatchFolders = None,
 ) -> None:
-    """List what can be changed in a preset, or change it and save it."""
+    """List what can be changed in a preset, or change it and save it.
+
+    \b
+    Examples:
+      flexor shape tabletop
+      flexor shape my-piece --cue 2
+    """
     from instrument.preset import editing
     from instrument.preset.knobs import knobs_of
 

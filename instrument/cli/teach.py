@@ -40,7 +40,7 @@ def teach(
     audio: AudioChoice = None,
     headless: Annotated[bool, Option("--headless", help="Print lines, and show no screen.")] = False,
 ) -> None:
-    """A guided lesson for the labels that a preset needs and the profile lacks. A new profile is made.
+    """A guided lesson. It covers the labels that a preset needs and the profile lacks. A new profile is made.
 
     \b
     Examples:

@@ -25,7 +25,15 @@ def tune(
     ] = "balance",
     out: Annotated[Path | None, Option(metavar="FILE", help="The copy. By default, PRESET-tuned.toml here.")] = None,
 ) -> None:
-    """Search for the settings that suit your lesson, and write them into a copy of a preset."""
+    """Search for the settings that suit your lesson.
+
+    They are written into a copy of the preset.
+
+    \b
+    Examples:
+      flexor tune concert --profile me
+      flexor tune tabletop --profile me --favour speed --out quick.toml
+    """
     from joblib import parallel_config
 
     from instrument.folders import replacing, unused

@@ -16,7 +16,13 @@ if TYPE_CHECKING:
     from instrument.sources.osc_listener import OscListener
     from instrument.wekinator.protocol import Protocol
 
-app = Typer(name="wekinator", help="Stand in for Wekinator, for Max, Pd and Processing patches.", no_args_is_help=True)
+HELP = """Stand in for Wekinator, for Max, Pd and Processing patches.
+
+\b
+Example:
+  flexor wekinator serve my-project --inputs 2 --outputs 3
+"""
+app = Typer(name="wekinator", help=HELP, no_args_is_help=True)
 Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
 PATIENCE_SECONDS = 0.01
 BUFFER_BYTES = 1 << 21  # a patch may send a whole table of examples at once
@@ -41,7 +47,13 @@ def serve(
     run: Annotated[bool, Option("--run", help="Start running at once.")] = False,
     headless: Annotated[bool, Option("--headless", help="No keys and no display: OSC alone.")] = False,
 ) -> None:
-    """Open or make a project, and answer Wekinator's OSC messages."""
+    """Open or make a project, and answer Wekinator's OSC messages.
+
+    \b
+    Examples:
+      flexor wekinator serve my-project --inputs 2 --outputs 3
+      flexor wekinator serve my-project --run --headless
+    """
     import numpy as np
 
     from instrument.address import parse_address
@@ -107,7 +119,12 @@ def import_(
     source: Annotated[Path, Argument(metavar="SOURCE", help="Wekinator's project folder, or its .wekproj file.")],
     folder: Folder,
 ) -> None:
-    """Make a project from one of Wekinator's, and train it."""
+    """Make a project from one of Wekinator's, and train it.
+
+    \b
+    Example:
+      flexor wekinator import WekinatorProject my-project
+    """
     from instrument.wekinator.importing import import_project
     from instrument.wekinator.scores import train_and_score
 
@@ -120,7 +137,12 @@ def import_(
 
 @app.command()
 def export(folder: Folder, file: Annotated[Path, Argument(metavar="FILE", help="A .csv or .arff file.")]) -> None:
-    """Write a project's examples as one table."""
+    """Write a project's examples as one table.
+
+    \b
+    Example:
+      flexor wekinator export my-project examples.csv
+    """
     from instrument.wekinator.exporting import export_examples
 
     print(f"wrote {export_examples(folder, file)} examples to {file}")
@@ -128,7 +150,12 @@ def export(folder: Folder, file: Annotated[Path, Argument(metavar="FILE", help="
 
 @app.command()
 def undelete(folder: Folder) -> None:
-    """Bring back the examples that were deleted last. Stop serving the project first."""
+    """Bring back the examples that were deleted last. Stop serving the project first.
+
+    \b
+    Example:
+      flexor wekinator undelete my-project
+    """
     from instrument.wekinator.project import read_project, write_project
 
     if not (project := read_project(folder)).deletions:
