@@ -1,5 +1,6 @@
 """The `flexor` command. Each command imports what it needs when it runs, so that help is instant."""
 
+import io
 import os
 import signal
 import sys
@@ -67,6 +68,8 @@ def main() -> None:
     # A pool of threads gains nothing on matrices this small, and would take the audio's core. Children inherit this.
     for library in ("OPENBLAS", "OMP", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a pipe or a file in a code page with no arrows
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed and notes released
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup is respected
         signal.signal(signal.SIGHUP, signal.default_int_handler)

@@ -1,5 +1,6 @@
 """The settings of the machine."""
 
+import sys
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
@@ -39,7 +40,9 @@ class AudioSettings(Section):
 
 
 class MidiSettings(Section):
-    output: Port = Field("virtual", description="virtual, none, or part of a port's name")
+    output: Port = Field(
+        "none" if sys.platform == "win32" else "virtual", description="virtual, none, or part of a port's name"
+    )
     input: Port = Field("none", description="virtual, none, or part of a port's name")
 
 

@@ -61,6 +61,7 @@ def _run(work: str, connection: Connection, *arguments: Any) -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for descriptor in (1, 2):
         os.dup2(nowhere, descriptor)
+    sys.stdout = sys.stderr = os.fdopen(nowhere, "w", encoding="utf-8")  # Windows' console streams would now raise
     with suppress(EOFError, ConnectionError):
         try:
             resolve_name(work)(connection, *arguments)

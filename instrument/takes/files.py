@@ -162,7 +162,7 @@ def write_take(take: Take, folder: Path, take_id: str, *, simulated: bool = Fals
     if take_id.lower() in takes_in(folder):
         raise FlexorError(f"{folder} already has a take {take_id!r}. Choose another ID.")
     note = note_for(take.layout, simulated=simulated, sync=take.sync)
-    (folder / f"{NOTE}-{take_id}.json").write_text(note.model_dump_json(indent=2, exclude_none=True))
+    (folder / f"{NOTE}-{take_id}.json").write_text(note.model_dump_json(indent=2, exclude_none=True), encoding="utf-8")
     for name, (seconds, values) in take.streams.items():
         np.savetxt(
             folder / f"{name}-{take_id}.csv",
