@@ -56,20 +56,33 @@ def align(first: Take, second: Take) -> Alignment:
 
 def warping_path(a: Array, b: Array) -> NDArray[np.intp]:
     """DTW's pairs of rows, in linear time and memory: a path found at half the rate is redone a window at a time."""
-    from tslearn.metrics import dtw_path
-
     if len(a) + len(b) <= WINDOW:
-        return np.array(dtw_path(a, b)[0])
+        return _best_path(a, b)
     path = 2 * warping_path(*(uniform_filter1d(rows, 2, axis=0, origin=-1)[::2] for rows in (a, b)))
     path[-1] = len(a) - 1, len(b) - 1
     for offset in (WINDOW // 2, WINDOW):  # the second pass mends the seams of the first
         seams = path.sum(1).searchsorted(np.arange(offset, path[-1].sum(), WINDOW))
         parts = [
-            np.array(dtw_path(a[start[0] : stop[0] + 1], b[start[1] : stop[1] + 1])[0])[1:] + start
+            _best_path(a[start[0] : stop[0] + 1], b[start[1] : stop[1] + 1])[1:] + start
             for start, stop in pairwise(path[np.unique([0, *seams, len(path) - 1])])
         ]
         path = np.vstack([path[:1], *parts])
     return path
+
+
+def _best_path(a: Array, b: Array) -> NDArray[np.intp]:
+    """The textbook's DTW. tslearn finds the same path, but compiles for seconds first."""
+    width = len(b) + 1
+    costs = np.full((len(a) + 1, width), np.inf)
+    costs[0, 0], costs[1:, 1:] = 0, sum(np.subtract.outer(*pair) ** 2 for pair in zip(a.T, b.T, strict=True))
+    flat, steps_back = costs.ravel(), np.array([width + 1, width, 1])
+    for total in range(2, len(a) + width):  # no cell of an anti-diagonal depends on another
+        cells = total + len(b) * np.arange(max(1, total - len(b)), min(len(a) + 1, total))
+        flat[cells] += flat[cells - steps_back[:, None]].min(0)
+    path = [flat.size - 1]
+    while path[-1] > width + 1:
+        path.append(path[-1] - steps_back[flat[path[-1] - steps_back].argmin()])
+    return np.column_stack(np.divmod(path[::-1], width)) - 1
 
 
 def _frames(take: Take, stream: str) -> Array:

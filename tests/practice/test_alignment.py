@@ -15,6 +15,14 @@ def test_a_long_path_finds_a_known_warp():
     assert np.array_equal(path[:, 0], source[path[:, 1]])
 
 
+@pytest.mark.parametrize("lengths", [(1, 1), (1, 7), (7, 1), (40, 65), (90, 30)])
+def test_a_short_path_equals_tslearns_even_among_ties(lengths):
+    from tslearn.metrics import dtw_path
+
+    a, b = (np.random.default_rng(length).integers(3, size=(length, 2)).astype(float) for length in lengths)
+    assert np.array_equal(warping_path(a, b), dtw_path(a, b)[0])
+
+
 def test_simulated_takes_part_only_where_the_gesture_differs():
     def take(pace, pose, noise):
         moves = [Move(pace, "thumb"), Move(3 * pace, pose, length=1), Move(6 * pace, "ring")]
