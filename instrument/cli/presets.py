@@ -114,7 +114,7 @@ def schema(
     set_list: Annotated[bool, Option("--set-list", help="For set lists and pieces.")] = False,
     patches: PatchFolders = None,
 ) -> None:
-    """Print the JSON Schema with which an editor completes and checks presets.
+    """Print the presets' JSON Schema. With it an editor completes and checks presets.
 
     \b
     Example:

@@ -22,7 +22,7 @@ def simulate(
     events: EventsFile = None,
     tempo: Tempo = 120,
 ) -> None:
-    """Have the simulated player perform a timeline, with no band and no profile.
+    """Have the simulated player perform a timeline. It needs no band and no profile.
 
     \b
     A timeline:
