@@ -42,7 +42,7 @@ def pressed_keys() -> Iterator[Callable[[], list[str]]]:
 def has_keyboard() -> bool:
     """A background job has none: touching the terminal would stop it."""
     try:
-        return bool(sys.stdin and sys.stdin.isatty()) and (os.name != "posix" or os.tcgetpgrp(0) == os.getpgrp())
+        return bool(sys.stdin and sys.stdin.isatty()) and (sys.platform == "win32" or os.tcgetpgrp(0) == os.getpgrp())
     except OSError:
         return False
 

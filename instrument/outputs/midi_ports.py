@@ -37,23 +37,23 @@ class MidiPorts:
 
     def send(self, action: Action) -> None:
         if isinstance(action, Note | Control):
-            self._send(self._encoder.messages(action._replace(seconds=time.monotonic())))
+            self._send(self._encoder.messages(action._replace(seconds=time.perf_counter())))
         elif isinstance(action, Panic):
             self._release()
             numbers = (SUSTAIN, ALL_SOUND_OFF, ALL_NOTES_OFF)
             self._send(Timed(0, "", controller(channel, number)) for channel in CHANNELS for number in numbers)
 
     def catch_up(self) -> float:
-        """Send the controllers whose turn has come. Returns when the next is due, by `time.monotonic`."""
-        self._send(self._encoder.due(time.monotonic()))
+        """Send the controllers whose turn has come. Returns when the next is due, by `time.perf_counter`."""
+        self._send(self._encoder.due(time.perf_counter()))
         return self._encoder.next_due
 
     def tend(self) -> list[Notice]:
         before = dict(self._faults)
         self._drop_what_has_gone()
-        if len(self._ports) < len(self._wanted) and time.monotonic() >= self._next_try and before == self._faults:
+        if len(self._ports) < len(self._wanted) and time.perf_counter() >= self._next_try and before == self._faults:
             self._open_what_is_missing()
-            self._next_try = time.monotonic() + RETRY_SECONDS
+            self._next_try = time.perf_counter() + RETRY_SECONDS
         if before == self._faults:
             return []
         faults = " ".join(dict.fromkeys(self._faults.values()))
@@ -69,7 +69,7 @@ class MidiPorts:
             return
         for timed in messages:
             with self._hearing:
-                self._echoes.expect(timed.message, time.monotonic())
+                self._echoes.expect(timed.message, time.perf_counter())
             with suppress(RtMidiError):  # `tend` notices that it has gone
                 port.send(timed.message)
                 self._held.follow(timed)
@@ -81,7 +81,7 @@ class MidiPorts:
 
     def _on_message(self, message: mido.Message) -> None:
         with self._hearing:
-            if not self._echoes.is_echo(message, time.monotonic()):
+            if not self._echoes.is_echo(message, time.perf_counter()):
                 for each in self._keyboard.hear(message):
                     self._hear(each)
 
@@ -99,7 +99,7 @@ class MidiPorts:
                 port.callback = self._on_message
             else:
                 self._send(self._held.endings(0))  # a synthesiser may still hold what sounded when its cable was pulled
-                self._encoder.repeat(time.monotonic())
+                self._encoder.repeat(time.perf_counter())
 
     def _drop_what_has_gone(self) -> None:
         if self._system and self._system.has_gone:

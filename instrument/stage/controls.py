@@ -35,19 +35,19 @@ def run_controls(front: Connection, engine: Connection, settings: Settings) -> N
         def tend() -> float:
             for notice in midi.tend() if midi else ():
                 to_front(notice)
-            return time.monotonic() + TEND_SECONDS
+            return time.perf_counter() + TEND_SECONDS
 
         due = tend()
         to_front(Ready())
         while True:
             wake = min(due, midi.catch_up()) if midi else due
             try:
-                action = engine.recv() if engine.poll(max(0, wake - time.monotonic())) else None
+                action = engine.recv() if engine.poll(max(0, wake - time.perf_counter())) else None
             except GONE:
                 return
             if action and midi:
                 midi.send(action)
-            if time.monotonic() >= due:
+            if time.perf_counter() >= due:
                 due = tend()
 
 
@@ -70,8 +70,8 @@ def _hear_osc(address: Address, to_front: Callable[[object], None], to_engine: C
             for message in listener.receive(patience_seconds=60):
                 if command := command_from_osc(*message):
                     to_engine(command)
-                elif not is_release(*message) and time.monotonic() - last_remark > REMARK_SECONDS:
-                    last_remark = time.monotonic()
+                elif not is_release(*message) and time.perf_counter() - last_remark > REMARK_SECONDS:
+                    last_remark = time.perf_counter()
                     to_front(Notice("osc", f"{message.address[:60]!r} is no OSC command as sent. Try /flexor/arm."))
 
     threading.Thread(target=listen, args=(listener,), daemon=True).start()
