@@ -55,11 +55,13 @@ def _one_for_each_take(paths: Sequence[Path]) -> list[Path]:
 
 
 def _lines(understood: "Understood") -> Iterator[str]:
+    from instrument.takes.take import measured_rate
+
     take, layout = understood.take, understood.take.layout
     yield f"{take.name}: {understood.format}, {take.seconds:.1f} s"
     for name, (seconds, values) in take.streams.items():
-        span = seconds[-1] - seconds[0]
-        rate = layout.rate if name == layout.clock or not span else round((len(seconds) - 1) / span)
+        stride = len(seconds) // 2
+        rate = layout.rate if name == layout.clock or not stride else round(measured_rate(seconds, stride))
         what = UNITS.get(name) or f"{layout.channels} channels, {'' if layout.rectified else 'raw, '}{understood.units}"
         yield f"  {name:14}{len(values):>9,} rows at {rate:g} Hz, {what}"
     if understood.parts:
