@@ -1,7 +1,5 @@
 """The front's handle on a live performance. The command line and the screen both work through it."""
 
-import time
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from multiprocessing.connection import wait
@@ -16,19 +14,18 @@ from instrument.machine.settings import Settings
 from instrument.messages import Command, Failed, Notice, Ready
 from instrument.preset.schema import Preset
 from instrument.sources.source import Source
-from instrument.stage.bookmark import Bookmark, Place
+from instrument.stage.bookmark import Place
 from instrument.stage.crew import Crew
+from instrument.stage.keeper import Keeper
+from instrument.stage.learner import Learner
 from instrument.stage.link import GONE, Child
 from instrument.stage.messages import Expect, Finish, Link, Load, Status
+from instrument.stage.supervisor import Supervisor
 from instrument.stage.syncing import Syncing
 from instrument.stage.watch import Watch
-from instrument.takes.lock import UNLOCKING, Lock, is_locked, read_lock
-from instrument.takes.profile import Profile
+from instrument.takes.lock import UNLOCKING, Lock, is_locked
 from instrument.takes.sync import Sync
 from instrument.takes.take import Layout
-
-HUNG_SECONDS = 10.0
-MOST_RESTARTS, RESTART_SECONDS = 3, 30.0
 
 
 class Stage:
@@ -41,18 +38,13 @@ class Stage:
         self.profile: Path | None = None
         self.layout = source.layout or Layout()
         self.sync: Sync | None = None
-        self.lock: Lock | None = None
         self.status, self.link = Status(), Link(None, {}, 0.0, {})
         self.faults: dict[str, Notice] = {}  # by topic
-        self.learning: Learning | None = None
         self.syncing: Syncing | None = None
         self.news: list[object] = []
         self.watch: Watch | None = None  # set it to reload the presets when their files are saved
-        self._bookmark: Bookmark | None = None
-        self._saved = ""  # the files being reloaded
+        self._learner, self._keeper, self._supervisor = Learner(source.take), Keeper(self.notify), Supervisor()
         self._errands: list[Child] = []
-        self._fitter: Child | None = None
-        self._restarts: deque[float] = deque(maxlen=MOST_RESTARTS)
         self._start()
 
     def __enter__(self) -> Self:
@@ -62,9 +54,9 @@ class Stage:
         self.close(has_crashed=error not in (None, KeyboardInterrupt))
 
     def close(self, *, has_crashed: bool = False) -> None:
-        if self._bookmark and not has_crashed:
-            self._bookmark.remove()
-        self._stop_learning()
+        if not has_crashed:
+            self._keeper.end_show()
+        self._learner.stop()
         for errand in self._errands:
             errand.stop(patience_seconds=0.3)
         for message in self.crew.stop():
@@ -78,8 +70,20 @@ class Stage:
         return [each for each in news if isinstance(each, Notice) and each.topic in ("recording", "blocks")]
 
     @property
+    def crew(self) -> Crew:
+        return self._supervisor.crew
+
+    @property
+    def learning(self) -> Learning | None:
+        return self._learner.progress
+
+    @property
+    def lock(self) -> Lock | None:
+        return self._keeper.lock
+
+    @property
     def is_ready(self) -> bool:
-        return self._is_loaded and not self._starting
+        return self._is_loaded and not self._supervisor.starting
 
     @property
     def program(self) -> Program | None:
@@ -95,9 +99,9 @@ class Stage:
         )
         self.profile, own_sync = profile or self.profile, programs[0].sync if programs else None
         self.sync = self.sync or own_sync
-        if programs and self.profile and not self._bookmark and not self.source.is_scripted:
-            self._bookmark = Bookmark((each.preset for each in programs), self.profile)
-            cue = self._reopen(self._bookmark.find()) or cue
+        if programs and self.profile and not self.source.is_scripted:
+            place = self._keeper.open_show((each.preset for each in programs), self.profile)
+            self.sync, cue = self.sync or place.sync, place.cue or cue
         if programs and (lock := self.heed_lock()) and not (self.source.take and own_sync):
             self.sync = lock.sync
         programs = [replace(program, sync=self.sync) for program in programs]
@@ -112,21 +116,18 @@ class Stage:
     def open(self, presets: Sequence[Preset], profile: Path, sync: Path | None = None) -> None:
         """Begin afresh and disarmed, with other presets or another player."""
         if profile != self.profile:
-            self.sync = self.lock = None
+            self.sync = self._keeper.lock = None
             self.faults.pop("lock", None)
-        if self._bookmark:
-            self._bookmark.remove()
-        self.programs, self.syncing, self._bookmark = (), None, None
+        self._keeper.end_show()
+        self.programs, self.syncing = (), None
         if self._is_loaded or not self.source.is_scripted:
             self.load([], cue=0)
         self.learn(presets, profile, sync)
 
     def learn(self, presets: Sequence[Preset], profile: Path, sync: Path | None = None) -> None:
         """Fit in the background, and load the result. Until then the old models play."""
-        self._stop_learning()
-        self._saved = ""
-        self.presets, self.profile, self.learning = presets, profile, Learning("the gestures", 0, 1)
-        self._fitter = Child("fitter", "instrument.stage.fitter:fit", presets, profile, sync, self.source.take)
+        self.presets, self.profile = presets, profile
+        self._learner.learn(presets, profile, sync)
 
     def aside(self, work: str, *arguments: object) -> None:
         """Run `module:function(connection, *arguments)` in a process. What it sends becomes news."""
@@ -148,19 +149,7 @@ class Stage:
         return bool(self.profile and is_locked(self.profile))
 
     def heed_lock(self) -> Lock | None:
-        """Read the profile's lock and tell of it. One that is in doubt is a fault, and the show goes on."""
-        try:
-            self.lock = read_lock(self.profile) if self.profile else None
-            doubts = self.lock.doubts(Profile(self.profile)) if self.lock and self.profile else []
-        except (FlexorError, OSError) as error:
-            self.lock, doubts = None, [str(error)]
-        news = (
-            f"Locked for the show on {self.lock.when}, with {'its' if self.lock.sync else 'no'} sync."
-            if self.lock
-            else ""
-        )
-        self.notify(Notice("lock", " ".join(doubts) or news, bool(doubts)))
-        return self.lock
+        return self._keeper.heed_lock(self.profile)
 
     def ask_source(self, request: object) -> None:
         self.crew.source.send(request)
@@ -179,7 +168,7 @@ class Stage:
 
     def poll(self, patience_seconds: float = 0) -> list[object]:
         """What has happened, after waiting that long at most for something to."""
-        children = [*self.crew.children, *self._errands, *([self._fitter] if self._fitter else [])]
+        children = [*self.crew.children, *self._errands, *filter(None, [self._learner.fitter])]
         ready = wait([child.connection for child in children], patience_seconds)
         for child in (child for child in children if child.connection in ready):
             try:
@@ -191,33 +180,17 @@ class Stage:
                     child.stop()
                 else:
                     self._hear(child, Failed(FlexorError("It ended without a word.")))
-        if self.is_ready and time.monotonic() - self._last_status > HUNG_SECONDS:
+        if self.is_ready and self._supervisor.is_engine_hung:
             self._restart("The engine", "It no longer answered.")
-        if (
-            self.watch
-            and self.profile
-            and (saved := self.watch.saved(each.preset for each in self.programs if "learning" not in self.faults))
-        ):
-            self._stop_learning()
-            self._saved, self.learning = ", ".join(file.name for file in saved), Learning("the changes", 0, 1)
-            self._fitter = Child(
-                "fitter", "instrument.stage.fitter:reload", self.watch.choice, self.profile, self.source.take
-            )
+        playing = (each.preset for each in self.programs if "learning" not in self.faults)
+        if self.watch and self.profile and (saved := self.watch.saved(playing)):
+            self._learner.reload(self.watch.choice, self.profile, saved)
         news, self.news = self.news, []
         return news
 
-    def _reopen(self, place: Place) -> int:
-        if place != Place():
-            self.sync = self.sync or place.sync
-            words = f"Flexor did not end properly, and has reopened at cue {place.cue + 1}"
-            self.notify(Notice("reopened", f"{words}, with its sync." if place.sync else f"{words}."))
-        return place.cue
-
     def _start(self) -> None:
-        self.crew = Crew(self.source, self.settings, self.takes)
-        self._starting = {"engine", "source", "controls"}
+        self._supervisor.start(self.source, self.settings, self.takes)
         self._is_loaded = self._is_expected = False
-        self._last_status = time.monotonic()
 
     def _hear(self, child: Child, message: object) -> None:
         match message:
@@ -227,8 +200,8 @@ class Stage:
                 self.obey(message)
             case Status():
                 self._on_status(message)
-            case Ready() if child.name in self._starting:
-                self._starting.remove(child.name)
+            case Ready() if child.name in self._supervisor.starting:
+                self._supervisor.starting.remove(child.name)
                 self.news += [message] * self.is_ready
             case Link():
                 if message.device and message.device.name != (self.link.device and self.link.device.name):
@@ -237,8 +210,8 @@ class Stage:
             case Finish() if self.status.is_recording:  # the recorder has given up
                 self.obey(Command("record"))
             case Learning():
-                self.learning = message
-            case Learned() | Failed() if child is self._fitter:
+                self._learner.progress = message
+            case Learned() | Failed() if child is self._learner.fitter:
                 self._on_learned(message)
             case Failed(error) if child in self._errands:
                 self.news.append(Notice("crew", str(error), is_fault=True))
@@ -250,18 +223,19 @@ class Stage:
                 self.news.append(message)
 
     def _on_status(self, status: Status) -> None:
-        self.status, self._last_status = status, time.monotonic()
+        self._supervisor.hear_engine()
+        self.status = status
         self.news.append(status)
         if self._is_loaded and not self._is_expected and status.layout == self.layout:
             self._is_expected = True  # only now, or the first notes would come in a heap
             self.ask_source(Expect(self.layout, frozenset().union(*(each.streams for each in self.programs))))
-        if self._bookmark and status.cues:
-            self._bookmark.keep(Place(status.cue, self.sync))
+        if status.cues:
+            self._keeper.keep(Place(status.cue, self.sync))
         if self.syncing:
             self.syncing.hear(status.readings)
 
     def _on_learned(self, message: Learned | Failed) -> None:
-        self._stop_learning()
+        self._learner.stop()
         try:
             if isinstance(message, Failed):
                 raise message.error
@@ -269,37 +243,23 @@ class Stage:
         except FlexorError as error:
             if not self._is_loaded:
                 self.load([])
-            still = f" The last {'version plays' if self._saved else 'models play'} on." * bool(self.programs)
-            self.notify(Notice("learning", f"{error}{still}", is_fault=True))
+            self.notify(self._learner.failure(error, plays_on=bool(self.programs)))
         else:
-            self.presets = [program.preset for program in message.programs] if self._saved else self.presets
-            self.notify(
-                Notice("learning", " ".join([*[f"Reloaded {self._saved}."] * bool(self._saved), *message.remarks]))
-            )
+            if self._learner.saved:
+                self.presets = [program.preset for program in message.programs]
+            self.notify(self._learner.success(message))
             self.news.append(message)
-
-    def _stop_learning(self) -> None:
-        if self._fitter:
-            self._fitter.stop(patience_seconds=0)
-        self._fitter = self.learning = None
 
     def _restart(self, who: str, why: str) -> None:
         """The show goes on from the same cue, with the same sync, once it is armed again."""
-        now, status, was_loaded = time.monotonic(), self.status, self._is_loaded
-        if len(self._restarts) == MOST_RESTARTS and now - self._restarts[0] < RESTART_SECONDS:
-            raise FlexorError(f"{who} keeps stopping. {why}")
-        self._restarts.append(now)
-        self.crew.engine.process.kill()
-        for message in self.crew.stop():
+        status, was_loaded = self.status, self._is_loaded
+        for message in self._supervisor.stop_for_restart(who, why):
             self._hear(self.crew.recorder, message)
         self.faults.clear()
         self.news.append(Notice("crew", f"{who} stopped, and Flexor has restarted it, disarmed. {why}", is_fault=True))
         self._start()
         if was_loaded:
             self.load(self.programs, cue=status.cue)
-            again = [
-                Command("panic"),
-                *(Command("mute", name) for name in status.muted),
-            ]
+            again = [Command("panic"), *(Command("mute", name) for name in status.muted)]
             for command in again + [Command("record")] * status.is_recording:
                 self.obey(command)
