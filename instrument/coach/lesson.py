@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from instrument.coach.phrase import is_for_a_piano
 from instrument.features.pitch import pitch_degrees
 from instrument.gestures.faults import SHORTEST_SECONDS, block_levels, on_lesson
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
@@ -66,17 +67,16 @@ def in_order(labels: Iterable[str]) -> list[str]:
 
 
 def needed_labels(presets: Sequence[Preset]) -> list[str]:
-    labels = {REST, *[OTHER] * any(map(is_for_a_piano, presets))}
+    labels = {REST, *[OTHER] * any(map(_learns_ordinary_playing, presets))}
     for settings in (each for preset in presets for each in preset.gestures.values()):
         labels.update(settings.targets if isinstance(settings, ContinuousSettings) else settings.labels or ())
     return in_order(labels)
 
 
-def is_for_a_piano(preset: Preset) -> bool:
-    """There, ordinary playing must trigger nothing."""
-    gestures = preset.gestures.values()
-    has_trigger = any(isinstance(each, ClassifierSettings) and each.is_trigger for each in gestures)
-    return preset.patching.needs_input or (has_trigger and not any(isinstance(each, FireSettings) for each in gestures))
+def _learns_ordinary_playing(preset: Preset) -> bool:
+    """At a piano it must trigger nothing."""
+    has_trigger = any(isinstance(each, ClassifierSettings) and each.is_trigger for each in preset.gestures.values())
+    return is_for_a_piano(preset) and (preset.patching.needs_input or has_trigger)
 
 
 def tapped_labels(presets: Sequence[Preset]) -> set[str]:

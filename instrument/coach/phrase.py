@@ -6,6 +6,7 @@ from instrument.core.program import Program
 from instrument.gestures.settings import ContinuousSettings
 from instrument.gestures.strikes.settings import FireSettings
 from instrument.labels import LIFT, OTHER, REST
+from instrument.preset.schema import Preset
 from instrument.study.verdict import Meant, labels_of
 
 TAPS, BEAT_SECONDS, TAP_SECONDS = 4, 0.65, 0.1
@@ -32,8 +33,8 @@ class Part(NamedTuple):
         return [Meant(beat - EARLY_SECONDS, beat + self.length + LATE_SECONDS, self.label) for beat in self.beats]
 
 
-def is_for_a_piano(program: Program) -> bool:
-    preset = program.preset
+def is_for_a_piano(preset: Preset) -> bool:
+    """And not for a table, where the fingers' taps are the notes."""
     return preset.patching.needs_input or not any(isinstance(each, FireSettings) for each in preset.gestures.values())
 
 

@@ -37,7 +37,7 @@ class SoundCheck:
             wait = "Wait until the gestures are learned." if stage.learning else "Teach the gestures first."
             raise FlexorError(f"There is nothing to check yet. {wait}")
         self._stage, self.program, self._profile, self.syncs = stage, stage.program, stage.profile, syncs
-        self.parts = phrase_for(self.program, playing=playing or is_for_a_piano(self.program))
+        self.parts = phrase_for(self.program, playing=playing or is_for_a_piano(self.program.preset))
         self.findings: dict[str, Finding] = {}
         self.played: list[Played] = []
         self.verdict: Verdict | None = None

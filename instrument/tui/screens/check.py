@@ -1,7 +1,6 @@
 """The sound check, from the band to a verdict."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from rich.text import Text
@@ -13,7 +12,6 @@ from textual.widgets import Static
 from instrument.coach.mistakes import Cure
 from instrument.coach.phrase import Part, is_for_a_piano, phrase_for
 from instrument.coach.soundcheck import SoundCheck
-from instrument.errors import FlexorError
 from instrument.labels import OTHER, REST, SILENT
 from instrument.stage.messages import Status
 from instrument.takes.lock import lock, unlock
@@ -61,7 +59,7 @@ class Check(Page):
         if self._check and self.app.stage and isinstance(news, Status):
             self._check.hear(news)
         if self._check and self._check.step == "trying" and isinstance(news, Cure):
-            with self._telling():
+            with self.telling_faults():
                 self._check.add(news)
                 self._check = None
                 self.app.tell(f"Added to the lesson: {', '.join(news.takes)}. Once it is learned, check again.")
@@ -88,7 +86,7 @@ class Check(Page):
         }.get(action, True)
 
     def action_begin(self) -> None:
-        with self._telling():
+        with self.telling_faults():
             self._check = SoundCheck(self.stage, syncs=self._syncs, playing=self._playing)
 
     def action_skip(self) -> None:
@@ -100,29 +98,22 @@ class Check(Page):
         self._playing = not self._playing
 
     def action_add(self) -> None:
-        with self._telling():
+        with self.telling_faults():
             if self._check:
                 self._check.try_mistakes()
 
     def action_lock(self) -> None:
-        with self._telling():
+        with self.telling_faults():
             if self.stage.profile:
                 lock(self.stage.profile, self.stage.sync)
                 self.stage.heed_lock()
 
     def action_unlock(self) -> None:
-        with self._telling():
+        with self.telling_faults():
             if self.stage.profile:
                 unlock(self.stage.profile)
                 self.stage.heed_lock()
                 self.app.tell("Unlocked. The lesson and the sync can change again.")
-
-    @contextmanager
-    def _telling(self) -> Iterator[None]:
-        try:
-            yield
-        except (FlexorError, OSError) as error:
-            self.app.tell(str(error), is_fault=True)
 
     def draw(self) -> None:
         check, program = self._check, self.stage.program
@@ -171,7 +162,7 @@ class Check(Page):
 
     def _band_rows(self) -> Iterable[Row]:
         check, program = self._check, self.stage.program
-        plays = self._playing or bool(program and is_for_a_piano(program))
+        plays = self._playing or bool(program and is_for_a_piano(program.preset))
         plans = {
             **dict.fromkeys(("electrodes", "rates", "battery"), ""),
             "sync": "locked" if self.stage.lock else "rest, fist, spread" if self._syncs else "to be skipped",

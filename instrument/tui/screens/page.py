@@ -1,5 +1,7 @@
 """What the five screens share: the bar above, and the banner and the keys below."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
@@ -7,6 +9,7 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widgets import Footer
 
+from instrument.errors import FlexorError
 from instrument.stage.stage import Stage
 from instrument.tui.widgets.banner import Banner
 from instrument.tui.widgets.bar import Bar
@@ -61,6 +64,14 @@ class Page(Screen[None]):
 
     def escape(self) -> None:
         """Called after a panic: stop whatever is under way."""
+
+    @contextmanager
+    def telling_faults(self) -> Iterator[None]:
+        """What goes wrong in the block is shown in the banner, and the app goes on."""
+        try:
+            yield
+        except (FlexorError, OSError) as error:
+            self.app.tell(str(error), is_fault=True)
 
     def frame(self) -> None:
         for bar in self.query(Bar):

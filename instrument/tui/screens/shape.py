@@ -1,7 +1,5 @@
 """Changing models and sounds while they play."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from math import nan
 from typing import ClassVar
@@ -13,7 +11,6 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 from instrument.coach.shaping import Shaping, Variant
-from instrument.errors import FlexorError
 from instrument.gestures.gesture import Fitted
 from instrument.gestures.settings import ContinuousSettings
 from instrument.preset.editing import changed, where_saved
@@ -93,13 +90,13 @@ class Shape(Page):
     def action_revert(self) -> None:
         self._clicks = 0
         if self._shaping:
-            with self._telling():
+            with self.telling_faults():
                 self._shaping.revert()
                 self.app.tell("The preset is as it was saved.")
 
     def action_revert_one(self) -> None:
         if self._shaping and self._knobs:
-            with self._telling():
+            with self.telling_faults():
                 key = self._knobs[self._chosen].key
                 self._shaping.set(key, knobs_of(self._shaping.saved)[key].value)
 
@@ -108,7 +105,7 @@ class Shape(Page):
         if not (shaping := self._shaping) or not changed(shaping.preset, shaping.saved):
             self.app.tell("There are no changes to save.")
             return
-        with self._telling():
+        with self.telling_faults():
             old, new = shaping.preset.origin.path, shaping.save()
             words = where_saved(old, new)
             if new != old and len(self.stage.programs) > 1:
@@ -118,19 +115,12 @@ class Shape(Page):
                 self.app.choice.remember()
             self.app.tell(words)
 
-    @contextmanager
-    def _telling(self) -> Iterator[None]:
-        try:
-            yield
-        except (FlexorError, OSError) as error:
-            self.app.tell(str(error), is_fault=True)
-
     def _turn(self) -> None:
         clicks, self._clicks = self._clicks, 0
         if clicks and self._shaping and self._knobs:
             knob = knobs_of(self._shaping.preset)[self._knobs[self._chosen].key]
             self._pause = FRAMES_BETWEEN_SWITCHES if knob.options else 0
-            with self._telling():
+            with self.telling_faults():
                 self._shaping.set(knob.key, knob.turned(clicks))
 
     def _show(self, shaping: Shaping) -> None:

@@ -1,7 +1,5 @@
 """The lesson, and the profile's takes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from rich.text import Text
@@ -88,7 +86,7 @@ class Teach(Page):
             self.teaching.pause()
 
     def draw(self) -> None:
-        with self._telling():
+        with self.telling_faults():
             if not self.teaching and self.stage.profile:
                 self.teaching = Teaching(self.stage)
                 if request := self.app.request:
@@ -151,7 +149,7 @@ class Teach(Page):
         teaching = self.teaching
         assert teaching
         chosen = self._shelves.chosen
-        with self._telling():
+        with self.telling_faults():
             match action:
                 case "begin" if teaching.missing:
                     teaching.begin(teaching.missing)
@@ -177,7 +175,7 @@ class Teach(Page):
 
     @on(Input.Submitted)
     def _teach_new(self, event: Input.Submitted) -> None:
-        with self._telling():
+        with self.telling_faults():
             if self.teaching and event.value.strip():
                 self.teaching.begin([event.value])
             self._box.display = False
@@ -185,10 +183,3 @@ class Teach(Page):
 
     def _tell_of(self, moved: list[Shelved]) -> None:
         self.app.tell(" ".join(f"{'Deleted' if each.is_deleted else 'Restored'} {each.name}." for each in moved))
-
-    @contextmanager
-    def _telling(self) -> Iterator[None]:
-        try:
-            yield
-        except (FlexorError, OSError) as error:
-            self.app.tell(str(error), is_fault=True)
