@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from instrument.sources import source_usage
+
 if TYPE_CHECKING:
     from instrument.core.program import Program
     from instrument.machine.settings import Settings
@@ -33,9 +35,7 @@ ProfileFolder = Annotated[
 SyncFolder = Annotated[
     Path | None, Option(metavar="DIR", help="Takes of rest, fist and spread, made since the band was put on again.")
 ]
-SourceWords = Annotated[
-    str, Option(metavar="KIND", help="dongle[:BAND], bluetooth[:BAND], osc:[HOST:]PORT, replay:TAKE or simulator.")
-]
+SourceWords = Annotated[str, Option(metavar="KIND", help=source_usage())]
 PatchFolders = Annotated[
     list[Path] | None,
     Option("--patches", metavar="DIR", help="A folder of more patches, which run as programs."),

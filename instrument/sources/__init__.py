@@ -1,27 +1,47 @@
 """One module for each way that samples arrive. A new source is one file, and one line here."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from instrument.errors import FlexorError
-from instrument.section import choices
 
 if TYPE_CHECKING:
     from instrument.sources.source import Source
 
-# Named and not imported, so that a source costs nothing until it is chosen.
+
+class Kind(NamedTuple):
+    source: str  # named and not imported, so that it costs nothing until it is chosen
+    argument: str = ""  # what follows its name, as help shows it
+    about: str = ""  # with this, the Start screen offers it
+    offered: str = ""  # what follows its name there
+
+
 SOURCES = {
-    "dongle": "instrument.sources.dongle:Dongle",
-    "bluetooth": "instrument.sources.bluetooth:Bluetooth",
-    "osc": "instrument.sources.osc:Osc",
-    "simulator": "instrument.sources.simulator:Simulator",
-    "replay": "instrument.sources.replay:Replay",
+    "dongle": Kind("dongle:Dongle", "[:BAND]", "A Myo, through its USB dongle."),
+    "bluetooth": Kind("bluetooth:Bluetooth", "[:BAND]", "A Myo, through this computer's Bluetooth."),
+    "osc": Kind("osc:Osc", ":[HOST:]PORT", "myo-osc, or any sensor that sends OSC to port 7777.", ":7777"),
+    "replay": Kind("replay:Replay", ":TAKE"),
+    "simulator": Kind(
+        "simulator:Simulator", "", "No armband: the keys 1 to 7 play a simulated arm through the real models.", ":keys"
+    ),
 }
+
+
+def source_usage() -> str:
+    *others, last = (name + kind.argument for name, kind in SOURCES.items())
+    return f"{', '.join(others)} or {last}."
+
+
+def offered_sources() -> dict[str, str]:
+    """The words that choose each, and what it is."""
+    return {name + kind.offered: kind.about for name, kind in SOURCES.items() if kind.about}
 
 
 def find_source(words: str) -> "Source":
     """From `KIND` or `KIND:ARGUMENT`, such as `replay:takes/emg-1.csv`."""
+    from instrument.section import choices  # it brings pydantic, which help must not wait for
+
     kind, _, argument = words.partition(":")
     if kind.lower() not in SOURCES:
         raise FlexorError(f"There is no source {kind!r}. {choices(kind, SOURCES)}")
-    return resolve_name(SOURCES[kind.lower()])(argument)
+    return resolve_name(f"{__name__}.{SOURCES[kind.lower()].source}")(argument)

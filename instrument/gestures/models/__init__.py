@@ -1,22 +1,24 @@
 """The table of continuous models and classifiers. A new model is one file, and one line here."""
 
-from instrument.gestures.models import bayes, knn, lda, networks, regression, svm, trees
+from pkgutil import resolve_name
+
 from instrument.gestures.models.model import Family, Model
 
-MODELS: dict[str, Model] = {
-    "nn": networks.NN,
-    "lr": regression.LR,
-    "pr": regression.PR,
-    "knn": knn.KNN,
-    "adaboost": trees.ADABOOST,
-    "tree": trees.TREE,
-    "svm": svm.SVM,
-    "bayes": bayes.BAYES,
-    "stump": trees.STUMP,
-    "forest": trees.FOREST,
-    "mlp": networks.MLP,
-    "lda": lda.LDA,
+_PLACES = {
+    "nn": "networks:NN",
+    "lr": "regression:LR",
+    "pr": "regression:PR",
+    "knn": "knn:KNN",
+    "adaboost": "trees:ADABOOST",
+    "tree": "trees:TREE",
+    "svm": "svm:SVM",
+    "bayes": "bayes:BAYES",
+    "stump": "trees:STUMP",
+    "forest": "trees:FOREST",
+    "mlp": "networks:MLP",
+    "lda": "lda:LDA",
 }
+MODELS: dict[str, Model] = {name: resolve_name(f"{__name__}.{place}") for name, place in _PLACES.items()}
 
 
 def names_in(family: Family) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from textual.widgets.option_list import Option
 
 from instrument.errors import FlexorError
 from instrument.preset.files import named_presets
+from instrument.sources import offered_sources
 from instrument.stage.choice import SIMULATED, Choice, create_profile, last_choice, profiles
 from instrument.takes.profile import Profile
 from instrument.tui.look import AMBER
@@ -23,12 +24,7 @@ from instrument.tui.widgets.big import Big
 from instrument.tui.widgets.drawing import plain
 
 TYPE = "…"  # the last entry of each list asks for words
-SOURCES = {
-    "dongle": "A Myo, through its USB dongle.",
-    "bluetooth": "A Myo, through this computer's Bluetooth.",
-    "osc:7777": "myo-osc, or any sensor that sends OSC to port 7777.",
-    "simulator:keys": "No armband: the keys 1 to 7 play a simulated arm through the real models.",
-}
+SOURCES = offered_sources()
 COLUMNS = {
     "profile": ("New profile…", "A name for the new profile, or the path of a folder of takes"),
     "source": ("Another…", "Such as osc:5432, dongle:ADDRESS or replay:TAKE"),
