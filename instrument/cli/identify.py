@@ -70,9 +70,9 @@ def identify(
 
 
 def _check_output(path: Path) -> None:
+    from instrument.offline.render import check_outputs
     from instrument.practice.identify.files import is_performance
 
-    if path.is_dir() or not path.parent.is_dir():
-        raise FlexorError(f"Cannot write {path}. Name a file in a folder that exists.")
+    check_outputs([path])
     if is_performance(path):
         raise FlexorError(f"{path} is a performance, and is never overwritten. Name another file.")

@@ -1,7 +1,5 @@
 """A recording in place of the microphone."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,26 +10,16 @@ from instrument.errors import FlexorError
 from instrument.messages import Heard
 from instrument.simulator.timeline import MAX_SECONDS
 from instrument.sound.ear import HOP_SECONDS, Ear
+from instrument.sound.opening import open_sound
 from instrument.takes.take import Take
 
 LOWEST_RATE, HIGHEST_RATE = 8000, 192_000
 BLOCK_FRAMES = 2**16
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
-    if not path.is_file():
-        raise FlexorError(f"There is no sound file {path}. Name a recording.")
-    try:
-        with soundfile.SoundFile(path) as file:
-            yield file
-    except soundfile.SoundFileError:
-        raise FlexorError(f"{path} cannot be read as sound. Save it as WAV, AIFF, FLAC, Ogg or MP3.") from None
-
-
 def recording_seconds(path: Path) -> float:
     """Refuses what cannot stand in."""
-    with _opened(path) as file:
+    with open_sound(path) as file:
         if not LOWEST_RATE <= file.samplerate <= HIGHEST_RATE:
             raise FlexorError(f"{path} has a rate outside {LOWEST_RATE} to {HIGHEST_RATE} Hz. Save it at 48000 Hz.")
         if not 0 < (seconds := float(file.frames / file.samplerate)) <= MAX_SECONDS:
@@ -40,7 +28,7 @@ def recording_seconds(path: Path) -> float:
 
 
 def copy_recording(path: Path, copy: Path, late_seconds: float) -> None:
-    with _opened(path) as file, copy.open("xb") as raw:
+    with open_sound(path) as file, copy.open("xb") as raw:
         channels = min(2, file.channels)
         with soundfile.SoundFile(raw, "w", file.samplerate, channels, "PCM_24", format="WAV") as wav:
             wav.write(np.zeros((round(late_seconds * file.samplerate), channels)))
@@ -59,7 +47,7 @@ def with_pitches(take: Take, tuning_hz: float) -> Take:
     if not take.input or any(entry[0] == "pitch" for _, entry in take.log):
         return take
     heard = []
-    with _opened(take.input) as file:
+    with open_sound(take.input) as file:
         ear, rate, frames = Ear(file.samplerate), file.samplerate, 0
         hop = round(HOP_SECONDS * rate)
         while len(block := file.read(100 * hop, always_2d=True)):

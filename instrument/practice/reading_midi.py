@@ -9,6 +9,7 @@ import numpy as np
 
 from instrument.errors import FlexorError
 from instrument.outputs.midi_file import DRUMS, USUAL_BPM
+from instrument.simulator.midi_messages import read_messages, starts_a_note
 from instrument.takes.take import Array, Stream
 
 PEDALS = {64: "sustain", 66: "sostenuto", 67: "soft"}
@@ -40,9 +41,9 @@ def read_midi(path: Path, prefer_track: str | None = None) -> Score:
         beat += message.time * bpm / 60
         if message.type == "set_tempo":
             bpm = mido.tempo2bpm(max(1, message.tempo))
-        elif _is_start(message) and message.channel == DRUMS:
+        elif starts_a_note(message) and message.channel == DRUMS:
             drums += 1
-        elif _is_start(message):
+        elif starts_a_note(message):
             keys.append([seconds, np.nan, message.note, message.velocity])
             beats.append(beat)
             down[message.channel, message.note].append(keys[-1])
@@ -67,20 +68,7 @@ def _are_on_grid(beats: Array) -> bool:
     return bool((off < 0.004).sum() > 0.9 * len(beats))
 
 
-def _is_start(message: mido.Message) -> bool:
-    return bool(message.type == "note_on" and message.velocity)
-
-
 def _messages(path: Path, prefer_track: str | None) -> list[mido.Message]:
     if path.stat().st_size > MAX_BYTES:
         raise FlexorError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for MIDI. Export a part of it.")
-    with path.open("rb") as raw:
-        try:
-            file = mido.MidiFile(file=raw, clip=True)
-            if preferred := [each for each in file.tracks if each.name == prefer_track and any(map(_is_start, each))]:
-                file.tracks[1:] = preferred
-            if file.type != 2 and file.ticks_per_beat > 0:
-                return list(file)
-        except Exception:  # mido raises a different kind for each sort of damage
-            raise FlexorError(f"{path} is a damaged MIDI file. Export it again.") from None
-    raise FlexorError(f"{path} is a MIDI file of type 2, or is timed in frames. Export it as type 0 or 1, in beats.")
+    return read_messages(path.read_bytes(), str(path), prefer_track)

@@ -1,7 +1,6 @@
 """A timeline as a DAW exports it: a white key for each gesture, and program changes or markers for cues."""
 
 from dataclasses import replace
-from io import BytesIO
 
 import mido
 
@@ -10,6 +9,7 @@ from instrument.errors import FlexorError
 from instrument.labels import FINGERS, FIST, LIFT, OTHER, SPREAD
 from instrument.messages import Command, Heard
 from instrument.preset.targets import CONTROLLERS
+from instrument.simulator.midi_messages import read_messages
 from instrument.simulator.moves import EXTENSION, FLEXION, SHAKE, Move
 from instrument.simulator.timeline import WRITABLE, Timeline, check_time, written_command
 
@@ -26,7 +26,7 @@ def parse_midi_timeline(content: bytes, origin: str) -> Timeline:
             place, move = down.pop(note)
             timeline.moves.append((place, replace(move, length=seconds - move.seconds)))
 
-    for message in _messages(content, origin):
+    for message in read_messages(content, origin):
         seconds += message.time
         place = f"{origin}, at {seconds:.2f} s"
         try:
@@ -44,17 +44,6 @@ def parse_midi_timeline(content: bytes, origin: str) -> Timeline:
             raise FlexorError(f"{place}: {error}") from None
     timeline.moves += down.values()
     return timeline.checked(origin)
-
-
-def _messages(content: bytes, origin: str) -> list[mido.Message]:
-    """With their times in seconds, through every change of tempo."""
-    try:
-        file = mido.MidiFile(file=BytesIO(content))
-        if file.type != 2 and file.ticks_per_beat > 0:
-            return list(file)
-    except Exception:  # mido raises a different kind for each sort of damage
-        raise FlexorError(f"{origin} is a damaged MIDI file. Export it again.") from None
-    raise FlexorError(f"{origin} is a MIDI file of type 2, or is timed in frames. Export it as type 0 or 1, in beats.")
 
 
 def _move(seconds: float, message: mido.Message) -> Move:

@@ -5,10 +5,10 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 import numpy as np
-import soundfile
 from pyo import DataTable, TableScan
 
 from instrument.errors import FlexorError
+from instrument.sound.opening import open_sound
 
 MOST_SAMPLES = 60_000_000  # over all channels: ten minutes of stereo at 48 kHz, or 240 MB
 EDGE_SECONDS = 0.003  # of the fades at a file's ends
@@ -84,14 +84,11 @@ def read_recording(path: Path) -> Recording:
 
 
 def _read(path: Path) -> Recording:
-    try:
-        with soundfile.SoundFile(path) as file:
-            if file.frames * file.channels > MOST_SAMPLES:
-                most = MOST_SAMPLES / file.channels / file.samplerate
-                raise FlexorError(f"{path} is too long: at its rate and channels the limit is {most:.0f} s. Cut it.")
-            frames, rate = file.read(dtype="float32", always_2d=True), file.samplerate
-    except soundfile.SoundFileError as error:
-        raise FlexorError(f"{path} cannot be read as sound. Save it as WAV, AIFF, FLAC, Ogg or MP3.") from error
+    with open_sound(path) as file:
+        if file.frames * file.channels > MOST_SAMPLES:
+            most = MOST_SAMPLES / file.channels / file.samplerate
+            raise FlexorError(f"{path} is too long: at its rate and channels the limit is {most:.0f} s. Cut it.")
+        frames, rate = file.read(dtype="float32", always_2d=True), file.samplerate
     edge = round(EDGE_SECONDS * rate) + 2
     if len(frames) < edge or not np.isfinite(frames.sum()):
         raise FlexorError(f"{path} is empty or damaged. Export it again.")

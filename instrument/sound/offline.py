@@ -6,13 +6,12 @@ from itertools import repeat
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from instrument.core.actions import Action, Cue
-from instrument.errors import FlexorError
 from instrument.machine.settings import AudioSettings
 from instrument.preset.parameter import Patching
 from instrument.sound.mixer import Mixer
+from instrument.sound.opening import open_sound
 from instrument.sound.rack import QUIET, QUIET_SECONDS
 from instrument.sound.server import input_buffer, offline_server, output_buffer
 
@@ -68,17 +67,14 @@ def _blocks_of(path: Path) -> Iterator[np.ndarray]:
     """The file at the rendering rate, a few seconds at a time."""
     from scipy.signal import resample_poly
 
-    try:
-        with soundfile.SoundFile(path) as file:
-            rate, rest = file.samplerate, np.zeros((0, min(file.channels, 2)))
-            for second in range(0, math.ceil(file.frames / rate), READ_SECONDS):
-                lead = min(second, 1)  # a second either side keeps the joins seamless
-                file.seek((second - lead) * rate)
-                sound = file.read((lead + READ_SECONDS + 1) * rate, always_2d=True)[:, :2]
-                rest = np.concatenate([rest, resample_poly(sound, RATE, rate)[lead * RATE :][: READ_SECONDS * RATE]])
-                while len(rest) >= BLOCK:
-                    yield rest[:BLOCK]
-                    rest = rest[BLOCK:]
-            yield np.pad(rest, ((0, BLOCK - len(rest)), (0, 0)))
-    except soundfile.SoundFileError as error:
-        raise FlexorError(f"{path} cannot be read as sound. Name a WAV, FLAC or Ogg file.") from error
+    with open_sound(path) as file:
+        rate, rest = file.samplerate, np.zeros((0, min(file.channels, 2)))
+        for second in range(0, math.ceil(file.frames / rate), READ_SECONDS):
+            lead = min(second, 1)  # a second either side keeps the joins seamless
+            file.seek((second - lead) * rate)
+            sound = file.read((lead + READ_SECONDS + 1) * rate, always_2d=True)[:, :2]
+            rest = np.concatenate([rest, resample_poly(sound, RATE, rate)[lead * RATE :][: READ_SECONDS * RATE]])
+            while len(rest) >= BLOCK:
+                yield rest[:BLOCK]
+                rest = rest[BLOCK:]
+        yield np.pad(rest, ((0, BLOCK - len(rest)), (0, 0)))
