@@ -31,7 +31,7 @@ def read_log(path: Path) -> list[Entry]:
         try:
             if line.strip(f" {separator}"):
                 entries.append(_entry(*next(csv.reader([line], delimiter=separator))))
-        except (ValueError, TypeError, csv.Error):
+        except (ValueError, TypeError, OverflowError, csv.Error):
             if number <= len(lines):  # a last line may have been cut short
                 raise FlexorError(
                     f"{path}, line {number}: expected {','.join(HEADER)}. Correct or delete it."

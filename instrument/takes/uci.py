@@ -115,7 +115,7 @@ def _entries(path: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes]], fl
 
 def parse_uci(text: str, name: str) -> UciFile:
     values, remarks = parse_table(text, name, "time", lambda _: COLUMNS)
-    seconds, counts, classes = values[:, 0] / 1000, (values[:, 1:-1] / COUNT).round(), values[:, -1]
+    seconds, counts, classes = values[:, 0] / 1000, (values[:, 1:-1].clip(-1, 1) / COUNT).round(), values[:, -1]
     if len(values) < 2 or (np.diff(seconds) < 0).any() or not 0 < seconds[-1] - seconds[0] <= MAX_SECONDS:
         raise FlexorError(f"{name}: time must rise, in ms, for at most {MAX_SECONDS} s. Use the file as published.")
     if counts.min() < -FULL_SCALE or counts.max() >= FULL_SCALE:

@@ -128,7 +128,7 @@ def test_timestamps_that_would_misplace_readings_are_refused(tmp_path, gyro, cau
         ("note-1.json", json.dumps({"format": 2}), "newer Flexor"),
         ("note-1.json", json.dumps({"emg_rate": 4001}), "emg_rate: .* 4000"),
         ("note-1.json", json.dumps({"emg_rate": float("nan")}), "emg_rate"),
-        ("scale.csv", header(EMG, 8), "does not say what it holds"),
+        ("scale.csv", "timestamp,x,y,z\n1,0,0,1\n", "does not say what it holds"),
     ],
     ids=lambda value: value[:20],
 )

@@ -84,7 +84,7 @@ def units_of(emg: Array, origin: str, told: Told) -> str:
     peak, is_signed = np.abs(checked(emg, origin)).max(), emg.min() < 0
     if is_whole(emg) and peak > 1 and (peak <= FULL_SCALE or not is_signed):
         return COUNTS if is_signed else RECTIFIED
-    if is_signed and peak <= 1.01 and not is_whole(emg) and is_whole(emg * 127):
+    if is_signed and 0.5 < peak * 127 < 128.5 and (emg % 1).any() and is_whole(emg * 127):
         return SIGNED
     raise FlexorError(
         f"The units of {origin} cannot be told: its EMG runs from {emg.min():g} to {emg.max():g}. "

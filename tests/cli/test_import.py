@@ -1,0 +1,111 @@
+import shutil
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from instrument.cli import app
+from instrument.errors import FlexorError
+from instrument.features.pitch import pitch_degrees
+from instrument.takes.files import read_take
+from instrument.takes.lock import lock
+from instrument.takes.profile import Profile
+
+RAW, RECTIFIED, UCI = "pyomyo/20_0x03_raw.csv", "pyomyo/20_0x01_filtered.csv", "uci/1_raw_data_13-12_22.03.16.txt"
+CASES = {
+    "capture-clean/gyro-1456704054.csv": ["2,902 rows at 200 Hz", "733 rows at 50 Hz, unit quaternion"],
+    "capture-emg-through-excel/emg-1523080528.csv": ["5,254 rows at 200 Hz", "rebuilt at 200 Hz"],
+    "capture-imu-through-excel/orientation-1509784830.csv": ["910 rows at 50 Hz", "rebuilt at 50 Hz"],
+    RAW: ["900 rows at 200 Hz, 8 channels, raw"],
+    "pyomyo/with-extra-columns.csv": ["899 rows at 200 Hz, 8 channels, raw"],
+    UCI: ["at 200 Hz", "counts times 1e-05", "labels: rest", "rows repeat"],
+}
+
+
+def run(*words):
+    done = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.output
+
+
+@pytest.fixture
+def files(data):
+    return data / "files"
+
+
+@pytest.fixture
+def render(profile, tmp_path):
+    def rendered(take):
+        preset = tmp_path / "fist.toml"
+        preset.write_text('format = 1\nname = "Fist"\n[gestures.hand]\nmodel = "lda"\nlabels = ["fist"]\n')
+        return run("render", preset, take, "--profile", profile.folder, "--events", tmp_path / "out.csv")
+
+    return rendered
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_real_file_is_shown_and_plays(files, render, tmp_path, name):
+    shown = run("import", files / name)
+    assert [words for words in CASES[name] if words not in shown] == []
+    said = render(files / name)
+    assert ("rebuilt" in said) == ("excel" in name)
+    assert (tmp_path / "out.csv").read_text().startswith("seconds,gesture")
+
+
+@pytest.mark.parametrize("name", ["20_0x01_filtered.csv", "20_0x03_raw.csv", "emg-1.csv"])
+def test_rectified_emg_is_refused_whatever_its_name(files, render, tmp_path, name):
+    path = shutil.copyfile(files / RECTIFIED, tmp_path / name)
+    assert "900 rows at 50 Hz, 8 channels, rectified" in run("import", path)
+    with pytest.raises(FlexorError, match=f"{name} has 8 rectified EMG channels at 50 Hz"):
+        render(path)
+
+
+@pytest.mark.parametrize("folder", ["capture-emg-through-excel", "capture-imu-through-excel"])
+def test_a_whole_capture_is_filed_once_with_its_pitch(files, tmp_path, folder):
+    run("import", *(files / folder).iterdir(), "--profile", tmp_path, "--label", "lift")
+    (take,) = Profile(tmp_path).takes("lift")
+    euler = np.genfromtxt(next((files / folder).glob("*Euler*")).read_text().splitlines(), delimiter=",", names=True)
+    assert pitch_degrees(*take.streams["orientation"].values.T) == pytest.approx(np.degrees(euler["pitch"]), abs=0.1)
+
+
+def test_uci_files_bring_their_labels(files, tmp_path):
+    run("import", files / UCI, "--profile", tmp_path)
+    assert Profile(tmp_path).labels == ["fist", "rest"]
+    with pytest.raises(FlexorError, match="marks no 'thumb'"):
+        run("import", files / UCI, "--profile", tmp_path, "--label", "thumb")
+
+
+def test_a_profile_holds_one_kind_of_emg(files, tmp_path):
+    run("import", files / RECTIFIED, "--profile", tmp_path, "--label", "fist")
+    with pytest.raises(FlexorError, match="rectified"):
+        run("import", files / RAW, "--profile", tmp_path, "--label", "rest")
+    assert Profile(tmp_path).labels == ["fist"]
+
+
+def test_filing_overwrites_nothing_and_respects_a_lock(phrase, tmp_path):
+    folder = tmp_path / "Zoë's prélude" / "main gauche"
+    words = ["import", phrase, "--profile", folder]
+    with pytest.raises(FlexorError, match="--label"):
+        run(*words)
+    assert not folder.exists()
+    for _ in range(2):
+        run(*words, "--label", "Pincé")
+    lock(folder, None)
+    with pytest.raises(FlexorError, match="locked"):
+        run(*words, "--label", "fist")
+    assert Profile(folder).labels == ["pincé"]
+    for take in Profile(folder).takes("pincé"):
+        assert np.array_equal(take.streams["emg"].values, read_take(phrase).streams["emg"].values)
+    assert [('"simulated": true' in note.read_text()) for note in folder.glob("*/note-*")] == [True, True]
+
+
+def test_a_rate_settles_a_capture_from_another_sensor(tmp_path):
+    (path := tmp_path / "emg-1.csv").write_text("timestamp,emg1\n" + "".join(f"{n * 2000},1\n" for n in range(600)))
+    with pytest.raises(FlexorError, match="--rate"):
+        run("import", path)
+    assert "600 rows at 500 Hz" in run("import", path, "--rate", 500)
+
+
+def test_rendering_never_writes_over_its_take(files, render, tmp_path):
+    with pytest.raises(FlexorError, match="destroy"):
+        render(shutil.copyfile(files / RAW, tmp_path / "out.csv"))
