@@ -29,7 +29,7 @@ class Hearing:
     is_single_line: bool
 
 
-def hear(path: Path | str, on_progress: Callable[[float], None] = lambda share: None) -> Hearing:
+def hear(path: Path | str, on_progress: Callable[[float], object] = lambda share: None) -> Hearing:
     frames = np.concatenate([np.zeros(0, FRAME), *map(measure, read_frames(Path(path), on_progress))])
     energy_db = frames["energy_db"].astype(float)
     # The loudest pitched moment sets the scale, so that a knock on the microphone hides nothing.

@@ -11,7 +11,7 @@ from instrument.practice.identify.choice import DEFAULT
 from instrument.practice.identify.evaluation import Evaluation
 from instrument.practice.identify.model import MIDI, WORDS
 from instrument.practice.identify.run import Findings
-from instrument.reports.page import Block, Report, Table
+from instrument.reports.page import Block, Cell, Report, Table
 from instrument.reports.plots import COLOURS, INK, plot
 from instrument.takes.take import Array
 
@@ -20,7 +20,7 @@ CLOSED = "Someone who is not among the known players is still given one of their
 
 
 def ranking_of(found: Findings) -> Table:
-    rows = [
+    rows: list[list[Cell]] = [
         [str(path), rank, *pair]
         for at, path in enumerate(found.files)
         for rank, pair in enumerate(found.ranking(at), 1)
@@ -61,7 +61,7 @@ def report_of(found: Findings) -> Report:
         lead.append(f"The player of an unseen take was named rightly {evaluation.by_take.accuracy:.0%} of the time.")
         sections["On unseen takes"] = _tested(found, evaluation)
     columns = list(dict.fromkeys(["Player", "Takes", found.unit.capitalize()]))
-    counts = [[name, *count][: len(columns)] for name, count in found.counts.items()]
+    counts = [(name, *count)[: len(columns)] for name, count in found.counts.items()]
     sections["The known players"] = [Table("What was learnt from.", columns, counts)]
     return Report("Who is playing?", " ".join(lead), sections)
 
@@ -100,7 +100,7 @@ def _tested(found: Findings, evaluation: Evaluation) -> list[Block]:
 
 
 def _grid(
-    caption: str, cells: Array, rows: Sequence[str], columns: Sequence[str], *, is_numbered: bool = True
+    caption: str, cells: np.ndarray, rows: Sequence[str], columns: Sequence[str], *, is_numbered: bool = True
 ) -> Block:
     def draw(figure: Figure) -> None:
         axes = figure.subplots()

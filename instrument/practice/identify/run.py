@@ -80,7 +80,8 @@ def identify(
         name: (len(set(takes[known.players == at])), int(np.sum(known.players == at)))
         for at, name in enumerate(players)
     }
-    evaluation, support = None, np.zeros((0, len(players)))
+    evaluation = None
+    support: Array = np.zeros((0, len(players)))
     if evaluates and _can_evaluate(counts, on_remark, must=not files):
         evaluation = evaluate(guess, known, takes, lambda share: on_progress(0.7 + 0.25 * share))
     if files:

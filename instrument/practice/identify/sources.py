@@ -25,7 +25,7 @@ def sources_in(performance: Performance) -> set[str]:
 
 def choose_sources(offered: Mapping[Path, set[str]], wish: str | None) -> Sequence[str]:
     if wish:
-        wanted = (AUDIO, IMU) if wish == "both" else (wish,)
+        wanted: tuple[str, ...] = (AUDIO, IMU) if wish == "both" else (wish,)
         for path, has in offered.items():
             if lacking := tuple(source for source in wanted if source not in has):
                 raise FlexorError(f"{path} has no {WORDS[lacking]}. Remove it, or choose another --from.")
