@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from instrument.practice import comparison_plots as plots
 from instrument.practice.alignment import Alignment, Parting
 from instrument.practice.comparison import Comparison, Standing
 from instrument.reports.page import Block, Report, Table
@@ -28,6 +27,8 @@ def summary(found: Comparison) -> Iterator[str]:
 
 
 def report_of(found: Comparison) -> Report:
+    from instrument.practice import comparison_plots as plots  # a summary need not wait for matplotlib
+
     sections: dict[str, list[Block]] = {}
     for standing in found.standings:
         sections[f"How {standing.name} differs"] = list(_differences(standing))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.signal import find_peaks
 
 Span = tuple[int, int]
 KEYS = np.arange(26, 106, 0.25, dtype="f4")  # finer than semitones, so that no tuning is assumed
@@ -13,6 +12,8 @@ REST_COST = 0.7
 
 def peaks(curve: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
     """The peaks that stand at least so far above the 100 ms on either side, and how far each does."""
+    from scipy.signal import find_peaks  # slow to import, and only sound needs it
+
     at, found = find_peaks(curve, plateau_size=(1, 9), prominence=least, wlen=21)
     return at, found["prominences"]
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.signal import resample_poly
 
 from instrument.errors import FlexorError
 
@@ -25,7 +24,7 @@ class _Stream(soundfile.SoundFile):
         return False
 
 
-def read_frames(path: Path, on_progress: Callable[[float], None]) -> Iterator[np.ndarray]:
+def read_frames(path: Path, on_progress: Callable[[float], object]) -> Iterator[np.ndarray]:
     """Blocks of (channel, frame, sample) at RATE. Frame n is centred on n / FRAMES_PER_SECOND seconds."""
     if path.suffix.lower() == ".raw":
         raise FlexorError(f"{path} does not state its sample rate. Export it as WAV, FLAC or MP3.")
@@ -48,6 +47,8 @@ def read_frames(path: Path, on_progress: Callable[[float], None]) -> Iterator[np
 
 def _blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:
     """A second is kept on either side of each block: the one span that is whole samples at every rate."""
+    from scipy.signal import resample_poly  # slow to import, and only sound needs it
+
     rate, ratio = file.samplerate, Fraction(RATE, file.samplerate)
     held = np.vstack([np.zeros((rate, file.channels), "float32"), file.read(rate, "float32", always_2d=True)])
     while len(held) > rate:

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import fft
 from scipy.ndimage import maximum_filter1d
-from scipy.signal.windows import hann
 
 from instrument.practice.frames import HOP, RATE, WIDTH
 
@@ -25,7 +24,7 @@ BIN_HZ = RATE / SIZE
 PARTIAL_HZ = np.arange(0, 3600, BIN_HZ, dtype="f4")
 TUNED_PARTIALS = np.arange(1, 5)
 UNSHARED_PARTIALS = (1, 7, 11, 13)  # which no note of a chord lends to its root
-WINDOW = hann(WIDTH, sym=False).astype("f4")
+WINDOW = np.hanning(WIDTH + 1)[:-1].astype("f4")
 ENERGY_WEIGHTS = WINDOW**4 / np.sum(WINDOW**4)  # 17 ms wide at half height
 NEARLY = 0.87
 TINY = 1e-20
