@@ -1,6 +1,7 @@
 """Cuts an output into its attacks and releases, each from the moment that the arm began to move."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
 from math import nan
 from typing import NamedTuple
 
@@ -54,6 +55,22 @@ def median_ms(courses: Array, pace: Pace | None = None) -> float:
         return step
 
     return float(np.median(list(map(steps, courses.tolist())))) * 1000 / STEP_RATE if len(courses) else nan
+
+
+def slid_medians_ms(courses: Array, slides_ms: Sequence[float]) -> list[float]:
+    """What `median_ms` gives for each slide without haste, all at once, since slow slides take many steps."""
+    if not len(courses):
+        return [nan] * len(slides_ms)
+    courses, strides = courses.astype(float), 1000 / (np.array(slides_ms)[:, None] * STEP_RATE)
+    aims, goals, shape = courses.clip(0, 1).T, ARRIVED * courses[:, -1], (len(slides_ms), len(courses))
+    outputs, steps, are_on_the_way = np.zeros(shape), np.zeros(shape), np.ones(shape, bool)
+    for aim in chain(aims, repeat(aims[-1])):
+        outputs = np.minimum(outputs + strides, aim)
+        are_on_the_way &= outputs < goals
+        if not are_on_the_way.any():
+            break
+        steps += are_on_the_way
+    return [float(median) * 1000 / STEP_RATE for median in np.median(steps, axis=1)]
 
 
 def _settled(resting: Array, home: float, take: Steps) -> float | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from instrument.gestures.courses import median_ms
+from instrument.gestures.courses import median_ms, slid_medians_ms
 from instrument.gestures.envelope import Pace
 from instrument.gestures.gesture import Arrays
 from instrument.gestures.settings import LONGEST_MS, ContinuousSettings
@@ -39,9 +39,9 @@ def calibrated(direction: str, courses: Array, evidence: str, tremor: float) -> 
     for pace in (Pace(haste) for haste in HASTES if haste * tremor <= MOST_TREMOR):
         if (ms := median_ms(courses, pace)) < table[0][0]:
             table.insert(0, (ms, *pace))
-    for pace in (Pace(0, slide_ms) for slide_ms in SLIDES_MS):
-        if (ms := median_ms(courses, pace)) >= own:
-            table.append((ms, *pace))
+    for slide_ms, ms in zip(SLIDES_MS, slid_medians_ms(courses, SLIDES_MS), strict=True):
+        if ms >= own:
+            table.append((ms, *Pace(0, slide_ms)))
     parts = {"ms": own, "courses": courses, "evidence": evidence, "paces": table}
     return {f"{direction}_{name}": np.array(part) for name, part in parts.items()}
 
