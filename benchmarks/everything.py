@@ -32,6 +32,7 @@ ONCE = {
     "study": "study {poses} --out {out}",
 }
 SIZED = {
+    "import": "import {take}",
     "simulate": "simulate {timeline} --out {out}",
     "render": "render concert {take} --profile {profile} --wav {out}/out.wav",
     "check": "check concert {take} --profile {profile} --expect thumb,index,middle",
@@ -69,10 +70,10 @@ def command_seconds(command, given):
 
 def print_row(name, bare, small, large=None):
     """Growth is the cost of a second of large input over that of a second of small: above 1 is worse than linear."""
-    cells = [name, f"{small:.2f}", f"{small / bare:.0f}", "", "", ""]
+    cells = [name, f"{small:.3g}", f"{small / bare:.1f}", "", "", ""]
     if large:
         growth = large / LARGE_SECONDS / (small / SMALL_SECONDS)
-        cells[3:] = f"{large:.2f}", f"{growth:.2f}", f"{LARGE_SECONDS / large:.0f}"
+        cells[3:] = f"{large:.3g}", f"{growth:.2f}", f"{LARGE_SECONDS / large:.0f}"
     print("|", " | ".join(cells), "|", flush=True)
 
 

@@ -42,11 +42,11 @@ def time_app(given, bare):
     with in_a_terminal() as terminal:
         terminal.sees("Profile")
         report("The first screen", (time.perf_counter() - terminal.began) / bare, "bare starts")
-    with in_a_terminal("play", "concert", "--profile", given["profile"], "--source", "simulator:keys", *QUIET) as app:
-        app.sees("SAFE")
-        time.sleep(3)  # until the gestures are loaded
+    words = ["play", "concert", "--profile", given["profile"], "--source", "simulator:keys", "--armed", *QUIET]
+    with in_a_terminal(*words, size=(120, 36)) as app:
+        app.sees("ARMED")
         seen, pressed = len(app.writes), app.press(" ")
-        shown = until(lambda: [at for at, output in app.writes[seen:] if b"ARMED" in output])
-        report("Space to ARMED on the screen", (shown[0] - pressed) * STEP_RATE, "steps")
+        shown = until(lambda: [at for at, output in app.writes[seen:] if b"SAFE" in output])
+        report("Space to SAFE on the screen", (shown[0] - pressed) * STEP_RATE, "steps")
         app.press("q")
         app.process.wait(20)
