@@ -87,9 +87,11 @@ def find_sheet(lines: Sequence[str], origin: str) -> Sheet:
     if not rows:
         return Sheet(origin, lines, len(lines), separator, [])
     width = median_high(len(_cells(head[at].rstrip(SEPARATORS), separator)) for at in rows)
-    above = next((_names(line, separator) for line in reversed(head[: rows[0]]) if not _is_blank(line)), [])
-    if sum(map(bool, above)) > width / 2 and len(above) >= usual:
-        return Sheet(origin, lines, rows[0], separator, above)
+    # The header is the line with the most names, which neither a title nor a row of units is.
+    above = [_names(line, separator) for line in head[: rows[0]]]
+    _, at, names = max(((len(set(each) - {""}), at, each) for at, each in enumerate(above)), default=(0, 0, []))
+    if sum(map(bool, names)) > width / 2 and len(names) >= usual:
+        return Sheet(origin, lines, at + 1, separator, names)
     is_numbered = _names(head[rows[0]], separator) == [str(column) for column in range(width)]  # as pandas does it
     return Sheet(origin, lines, rows[0] + is_numbered, separator, [""] * width)
 
