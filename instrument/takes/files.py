@@ -1,6 +1,7 @@
 """Takes on disk, in the layout of Myo Data Capture: `STREAM-ID.csv`, and Flexor's own `note-ID.json` beside them."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -94,8 +95,8 @@ def files_of(path: Path) -> TakeFiles:
 
 def _lacks_timestamps(path: Path) -> bool:
     with path.open("rb") as file:
-        head = re.sub(rb"\W|_", b"", file.read(MAX_LINE).lower())
-    return bool(head) and b"timestamp" not in head
+        head = file.read(MAX_LINE).removeprefix(BOM_UTF8).strip()
+    return bool(head) and not re.search(rb"(?i)time[\W_]*stamp", head)
 
 
 def is_simulated(path: Path) -> bool:
