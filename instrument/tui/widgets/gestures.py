@@ -72,6 +72,7 @@ class Pose(Panel):
     def compose(self) -> ComposeResult:
         self._word = Big()
         self._word.set((REST, DIM))
+        self.border_subtitle = Text(REST)
         yield self._word
 
     def hear(self, event: Event) -> None:
