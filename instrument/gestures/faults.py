@@ -71,4 +71,5 @@ def _is_restless(take: Take) -> bool:
 
 
 def _telling(takes: Iterable[Take]) -> list[Take]:
-    return [take for take in takes if EMG in take.streams and take.seconds >= SHORTEST_SECONDS]
+    raw = (take for take in takes if EMG in take.streams and not take.layout.rectified)
+    return [take for take in raw if take.seconds >= SHORTEST_SECONDS]
