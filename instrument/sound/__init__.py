@@ -1,5 +1,9 @@
 """The pyo server, patch loading and the master bus."""
 
+import io
 import os
+from contextlib import redirect_stdout
 
-os.environ["PYO_GUI_WX"] = "0"  # or importing pyo prints a notice about wxPython
+os.environ["PYO_GUI_WX"] = "0"
+with redirect_stdout(io.StringIO()):  # where there is no GUI toolkit, importing pyo prints a notice
+    import pyo  # noqa: F401

@@ -10,10 +10,10 @@ from pyo import PyoServerStateException
 
 from instrument.core.actions import Action, Change, Click, Cue, Note, Panic
 from instrument.errors import FlexorError
+from instrument.machine.meters import Meters, Tape
 from instrument.machine.settings import AudioSettings
 from instrument.messages import Heard, Notice
 from instrument.preset.parameter import Patching
-from instrument.sound.meters import Meters, Tape
 from instrument.sound.server import SoundDevice, backends, probe
 from instrument.sound.stream import Stream
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from instrument.core.actions import Action, Note
+from instrument.machine.meters import Meters, Tape
 from instrument.machine.settings import AudioSettings
 from instrument.preset.parameter import Patching
 from instrument.sound.ear import Ear
 from instrument.sound.master import FADE_SECONDS, gain_of
-from instrument.sound.meters import Meters, Tape
 from instrument.sound.mixer import Mixer
 from instrument.sound.server import SoundDevice, close_server, input_buffer, open_server, output_buffer, picked
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from instrument.core.actions import Event
-from instrument.sound.meters import Meters
+from instrument.machine.meters import Meters
 from instrument.sources.source import Device, Reading
 from instrument.takes.sync import Sync
 from instrument.takes.take import Layout

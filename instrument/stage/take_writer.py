@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from instrument.core.actions import Control, Event, Note, Panic
+from instrument.machine.meters import Tape
 from instrument.messages import Command, Heard
 from instrument.outputs.events import EventFile, as_text
 from instrument.outputs.midi_file import MidiFile
-from instrument.sound.meters import Tape
 from instrument.sources.source import Reading
 from instrument.stage.messages import Stamped
 from instrument.takes import log

@@ -86,3 +86,8 @@ def test_portaudio_starts_and_stops_quietly(tmp_path):
     null = os.environ | {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf")}
     done = subprocess.run([sys.executable, "-c", PLAY, "portaudio", "0"], env=null, input="", timeout=60, **PIPES)
     assert (done.returncode, done.stdout, done.stderr) == (0, "48000.0 256\n", "")
+
+
+def test_a_python_without_tkinter_hears_nothing_about_it():
+    code = "import sys; sys.modules['tkinter'] = None; import instrument.sound.server"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout == b""
