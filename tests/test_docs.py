@@ -74,6 +74,7 @@ def belongings(tmp_path_factory, profile, concert, phrase):
         shutil.copytree(source, folder / name)
     lesson(folder / "today", Player(noise=5), ["rest", "fist", "spread"])
     (folder / "piece.txt").write_text(blocks_in("simulate.md", "")[0])
+    (folder / "taps.txt").write_text("1 thumb\n2 index\n")
     (folder / "evening.toml").write_text(blocks_in("pieces.md", "toml")[0])
     (folder / "show.toml").write_text('cue = [{ preset = "tabletop" }, { preset = "lift" }]')
     for seed, name in enumerate(("scale.flac", "mine.wav", "teacher.flac", "mystery.flac")):

@@ -84,5 +84,5 @@ def test_no_dongle_names_the_alternatives(monkeypatch):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyomyo", None)
-    with pytest.raises(FlexorError, match=r'pip install "\.\[dongle\]"'):
+    with pytest.raises(FlexorError, match="pip install --no-deps pyomyo pyserial"):
         Dongle("")
