@@ -1,6 +1,5 @@
 """Which finger struck, when and how hard: from a take's own events, or by playing the take through the core."""
 
-import csv
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from instrument.core.actions import Event
 from instrument.errors import FlexorError
 from instrument.labels import FINGERS
 from instrument.takes.files import TakeFiles
+from instrument.takes.rows import read_rows
 from instrument.takes.take import Array, Take
 
 
@@ -37,18 +37,16 @@ def strikes_of(events: Iterable[Event], take: Take) -> Strikes | None:
 def recorded_strikes(files: TakeFiles, take: Take) -> Strikes | None:
     if not (path := files.get("events")):
         return None
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    separator = next((each for each in ";\t" if lines and each in lines[0]), ",")
     events = []
-    for number, line in enumerate(lines[1:], 2):
+    for line, cells, may_be_cut in read_rows(path)[1:]:
         try:
-            if any(finger in line for finger in FINGERS):
-                seconds, gesture, label, value = next(csv.reader([line], delimiter=separator))
+            if set(cells) & set(FINGERS):
+                seconds, gesture, label, value = cells
                 events.append(Event(_number(seconds), gesture, label, _number(value)))
-        except (ValueError, csv.Error):
-            if number < len(lines):  # a last line may have been cut short
+        except ValueError:
+            if not may_be_cut:
                 raise FlexorError(
-                    f"{path}, line {number}: expected {','.join(Event._fields)}. Correct or delete it."
+                    f"{path}, line {line}: expected {','.join(Event._fields)}. Correct or delete it."
                 ) from None
     return strikes_of(events, take)
 

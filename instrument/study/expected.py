@@ -1,6 +1,5 @@
 """Checks a recorded take against what the player says is in it."""
 
-import csv
 import re
 from dataclasses import replace
 from math import isfinite
@@ -13,6 +12,7 @@ from instrument.errors import FlexorError
 from instrument.labels import SILENT
 from instrument.section import choices
 from instrument.study.verdict import Listener, Meant, Played, Verdict, judge, labels_of
+from instrument.takes.rows import read_rows
 from instrument.takes.take import Take
 
 TAP_LEEWAY_SECONDS, HOLD_LEEWAY_SECONDS = 0.25, 1.0
@@ -57,10 +57,7 @@ def read_truth(path: Path) -> list[Meant]:
     """Holds of one label that touch are one hold."""
     if not path.is_file() or path.stat().st_size > MOST_BYTES:
         raise FlexorError(f"{path} must be a CSV file of at most {MOST_BYTES // 10**6} MB. Check its name.")
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    separator = max(",;\t", key=next(filter(str.strip, lines), "").count)
-    cells = ([cell.strip().lower() for cell in next(csv.reader([line[:1000]], delimiter=separator))] for line in lines)
-    rows = [(number, row) for number, row in enumerate(cells, 1) if any(row)]
+    rows = [(line, [cell.lower() for cell in cells]) for line, cells, _ in read_rows(path)]
     names = rows[0][1] if rows else []
     is_held = {"start", "stop"} <= set(names)
     if "label" not in names or not (is_held or "seconds" in names):
