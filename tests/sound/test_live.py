@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import time
-import uuid
 from contextlib import closing
 
 import numpy as np
@@ -16,7 +15,7 @@ from instrument.messages import Heard, Notice
 from instrument.preset.parameter import Patching
 from instrument.sound.devices import input_peak, play_test_tone, sound_devices
 from instrument.sound.live import LiveSound
-from tests.jack import dummy_jack
+from tests.jack import dummy_jack, free_name
 from tests.sound.listening import PIANO, click_decibels, decibels, strongest, use
 
 JACK = AudioSettings(backend="jack")
@@ -130,9 +129,9 @@ def devices_are_listed_and_tried(name):
 )
 def test_under_jack(need, scene):
     need("jackd")
-    name = f"flexor-{uuid.uuid4().hex[:8]}"
-    command = [sys.executable, "-X", "faulthandler", "-m", "tests.sound.test_live", scene.__name__, name]
-    done = subprocess.run(command, env=os.environ | {"JACK_DEFAULT_SERVER": name}, capture_output=True, text=True)
+    with free_name() as name:
+        command = [sys.executable, "-X", "faulthandler", "-m", "tests.sound.test_live", scene.__name__, name]
+        done = subprocess.run(command, env=os.environ | {"JACK_DEFAULT_SERVER": name}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 

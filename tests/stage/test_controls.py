@@ -161,16 +161,12 @@ def test_it_outlives_jack_and_returns_under_the_same_name(server):
         server.process.kill()
         server.process.wait()
         assert "JACK has stopped" in receive(child.connection).text
-        words = ["jackd", "-n", server.name, "-d", "dummy"]
-        with subprocess.Popen(words, env=server.environment, stdout=subprocess.DEVNULL) as again:
-            try:
-                until(lambda: not receive(child.connection).is_fault)
-                ports = subprocess.run(["jack_lsp"], capture_output=True, text=True).stdout.splitlines()
-                assert {"Flexor:Flexor", "Flexor In:Flexor"} <= set(ports)
-                engine.close()
-                child.stop(5)
-            finally:
-                again.terminate()
+        with dummy_jack(period=1024, name=server.name):
+            until(lambda: not receive(child.connection).is_fault)
+            ports = subprocess.run(["jack_lsp"], capture_output=True, text=True).stdout.splitlines()
+            assert {"Flexor:Flexor", "Flexor In:Flexor"} <= set(ports)
+            engine.close()
+            child.stop(5)
 
 
 def test_fluidsynth_sounds_the_right_pitches(server, need):
