@@ -34,6 +34,9 @@ def render(
     ] = None,
     sync: SyncFolder = None,
     patches: PatchFolders = None,
+    as_played: Annotated[
+        bool, Option("--as-played", help="Use the take's own copies of the presets, however they have changed since.")
+    ] = False,
     mic: MicSound = None,
     wav: WavFile = None,
     midi: MidiFile = None,
@@ -47,6 +50,7 @@ def render(
       flexor render tabletop takes/emg-1.csv --profile me --wav out.wav --midi out.mid
     """
     from instrument.offline import render as offline
+    from instrument.offline.loads import Loads
     from instrument.offline.microphone import with_recording
     from instrument.offline.simulation import idle_commands, simulated_profile_for
     from instrument.takes.files import is_simulated, read_take
@@ -58,10 +62,14 @@ def render(
     if not (lesson or is_simulated(take)):
         raise FlexorError(f"{take} is not simulated, so it needs its player's lesson. Add --profile.")
     played = with_recording(played, mic) if mic else played
+    loads = Loads(played, chosen, as_played=as_played)
     with nullcontext(lesson) if lesson else simulated_profile_for(chosen) as taught:
-        programs = learn(chosen, taught, sync, played)
-    if is_simulated(take):
+        programs, *later = loads.programs(lambda presets: learn(presets, taught, sync, played), taught, refits=not sync)
+    remark(loads.remarks(programs[0].lesson, refits=not sync))
+    if is_simulated(take) and not later:
         remark(idle_commands(((f"At {at:g} s", at, entry) for at, entry in played.log), programs))
     with progress("Rendering", played.seconds) as on_progress:
-        offline.render(programs, played, wav=wav, midi=midi, events=events, bpm=tempo, on_progress=on_progress)
+        offline.render(
+            programs, played, reloads=later, wav=wav, midi=midi, events=events, bpm=tempo, on_progress=on_progress
+        )
     tell_times(programs)

@@ -1,7 +1,11 @@
 """Finds how the band sits now, from a few seconds each of rest, fist and spread."""
 
+import hashlib
+import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,11 +15,13 @@ from instrument.features.emg import NOISE_COUNTS
 from instrument.features.pitch import pitch_degrees
 from instrument.features.placement import at_reference, between, sources
 from instrument.fitting.fit import fit_gesture
+from instrument.folders import cache_folder
 from instrument.gestures.faults import SHORTEST_SECONDS, block_levels, on_lesson
 from instrument.gestures.gesture import Lesson
 from instrument.gestures.held import quoted
 from instrument.gestures.settings import ClassifierSettings
 from instrument.labels import REST
+from instrument.takes.files import write_take
 from instrument.takes.profile import Profile
 from instrument.takes.sync import SYNC_POSES, Sync
 from instrument.takes.take import EMG, ORIENTATION, Array, Take
@@ -67,21 +73,73 @@ def find_sync(reference: Lesson, now: Lesson) -> Sync:
     )
 
 
+@dataclass(frozen=True)
+class Refitted(Program):
+    poses: str = ""  # the name of the folder that keeps the sync's takes
+
+
 def synced(program: Program, profile: Profile, now: Lesson, sync: Sync) -> Program:
     """The program under that sync. Its classifiers also learn from the sync's takes, which weigh as much as the
-    lesson's: `Core.set_sync` alone acts at once, and this wins back a little more. A trigger is left as it is, since
-    repeated takes would make its pose seem steadier than it is, and narrow the match.
+    lesson's: `Core.set_sync` alone acts at once, and this wins back a little more.
     """
-    fitted = dict(program.fitted)
-    for name, settings in program.preset.gestures.items():
-        if isinstance(settings, ClassifierSettings) and settings.stream == EMG and not settings.is_trigger:
-            lesson = {label: profile.takes(label) for label in settings.wanted(profile.labels)}
-            for label in lesson.keys() & SYNC_POSES:
-                fresh = [replace(take, sync=sync) for take in now[label] if EMG in take.streams]
-                repeats = sum(take.seconds for take in lesson[label]) / sum(take.seconds for take in fresh)
-                lesson[label] = lesson[label] + fresh * max(1, round(repeats))
-            fitted[name] = replace(fit_gesture(settings, lesson), remarks=fitted[name].remarks)
-    return replace(program, fitted=fitted, sync=sync)
+    poses, fitted = keep_poses(now, sync), dict(program.fitted)
+    for name in _classifiers(program):
+        settings = program.preset.gestures[name]
+        lesson = {label: profile.takes(label) for label in settings.wanted(profile.labels)}
+        for label in lesson.keys() & SYNC_POSES:
+            fresh = [replace(take, sync=sync) for take in now[label] if EMG in take.streams]
+            repeats = sum(take.seconds for take in lesson[label]) / sum(take.seconds for take in fresh)
+            lesson[label] = lesson[label] + fresh * max(1, round(repeats))
+        fitted[name] = replace(fit_gesture(settings, lesson), remarks=fitted[name].remarks)
+    return Refitted(**{**vars(program), "fitted": fitted, "sync": sync, "poses": poses.name})
+
+
+def keep_poses(now: Lesson, sync: Sync) -> Path:
+    """A lock, a bookmark or a stage holds only the sync, and finds its takes here. Failing costs only the refit."""
+    if not (folder := poses_folder(sync)).is_dir():
+        with suppress(OSError):
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                for label in SYNC_POSES:
+                    for number, take in enumerate(now[label], 1):
+                        write_take(replace(take, sync=sync), Path(scratch, "draft", label), f"{number:03}")
+                Path(scratch, "draft").rename(folder)
+    return folder
+
+
+def poses_folder(sync: Sync | str) -> Path:
+    """By the sync, or by the folder's name."""
+    name = sync if isinstance(sync, str) else f"sync-{hashlib.sha256(sync.model_dump_json().encode()).hexdigest()[:12]}"
+    return cache_folder() / "syncs" / name
+
+
+def poses_of(program: Program) -> str:
+    return program.poses if isinstance(program, Refitted) and _classifiers(program) else ""
+
+
+def poses_owed(program: Program, sync: Sync | None) -> Path | None:
+    """The kept takes of that sync, if the program has yet to learn from them."""
+    folder = poses_folder(sync) if sync and _classifiers(program) else None
+    return folder if folder and folder.name != poses_of(program) and folder.is_dir() else None
+
+
+def refitted(program: Program, profile: Profile, poses: Path | None) -> Program:
+    """As `synced` made it with those kept takes, but under the sync that it has."""
+    if not poses:
+        return program
+    now = sync_poses(Profile(poses))
+    rest, *_ = _usable(now, f"The sync in {poses} is incomplete", "or delete that folder")
+    sync = rest[0].sync or find_sync(sync_poses(profile), now)
+    return replace(synced(program, profile, now, sync), sync=program.sync)
+
+
+def _classifiers(program: Program) -> list[str]:
+    """A trigger is left as it is: repeated takes would make its pose seem steadier than it is, and narrow the match."""
+    return [
+        name
+        for name, settings in program.preset.gestures.items()
+        if isinstance(settings, ClassifierSettings) and settings.stream == EMG and not settings.is_trigger
+    ]
 
 
 def _usable(lesson: Lesson, fault: str, how: str) -> list[list[Take]]:

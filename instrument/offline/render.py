@@ -3,14 +3,15 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 from instrument.core.actions import Action, Event, Output, Unplayed
-from instrument.core.core import Core
 from instrument.core.program import Program
 from instrument.errors import FlexorError
 from instrument.folders import replacing
 from instrument.messages import Heard
+from instrument.offline.loads import Reloading
 from instrument.outputs.events import EventFile
 from instrument.outputs.midi_file import USUAL_BPM, MidiFile, check_tempo
 from instrument.takes.files import is_take_file
@@ -37,18 +38,23 @@ def render(
     programs: Program | Sequence[Program],
     take: Take,
     *,
+    reloads: Sequence[Sequence[Program]] = (),
     wav: Path | None = None,
     midi: Path | None = None,
     events: Path | None = None,
     bpm: float = USUAL_BPM,
     on_progress: Callable[[float], object] = lambda _: None,
 ) -> None:
-    """The files appear together once all are whole. `on_progress` hears the seconds played."""
+    """The files appear together once all are whole. `on_progress` hears the seconds played.
+
+    `reloads` take the programs' place in turn, where the take's log has its later loads.
+    """
     check_outputs([path for path in (wav, midi, events) if path])
-    programs = [programs] if isinstance(programs, Program) else programs
-    for program in programs:
+    loads = [[programs] if isinstance(programs, Program) else programs, *reloads]
+    for program in chain(*loads):
         program.check_take(take)
-    if take.input and (listening := [each.preset for each in programs if each.preset.patching.follows_pitch]):
+    core = Reloading(loads, take.layout)
+    if take.input and (listening := [each for each in core.cues if each.patching.follows_pitch]):
         from instrument.offline.microphone import with_pitches
 
         take = with_pitches(take, listening[0].tuning)
@@ -58,14 +64,14 @@ def render(
             draft = drafts.enter_context(replacing(events))
             outputs.append(EventFile(files.enter_context(draft.open("w", encoding="utf-8", newline=""))))
         if midi:
-            names = [program.preset.name for program in programs]
+            names = [each.name for each in core.cues]
             outputs.append(midi_file := MidiFile(names[0], bpm, names))
-        actions = _through(outputs, take, Core(programs, take.layout).play(take), on_progress)
+        actions = _through(outputs, take, core.play(take), on_progress)
         if wav:
             from instrument.outputs.wav import write_wav
             from instrument.sound.offline import RATE, render_sound
 
-            patchings = [each.preset.patching for each in programs]
+            patchings = [each.patching for each in core.cues]
             sound = render_sound(actions, patchings, seconds=_as_heard(take, take.seconds), input=take.input)
             write_wav(drafts.enter_context(replacing(wav)), sound, RATE)
         deque(actions, maxlen=0)

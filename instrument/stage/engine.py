@@ -187,7 +187,8 @@ class Engine:
             old, self._setup = self._core, message
             cue = min(len(programs) - 1, (old.cue if old else 0) if cue is None else cue)
             if old and programs and layout == old.clock.layout:
-                old.set_sync(programs[0].sync)
+                if (sync := programs[0].sync) and sync != old.sync:
+                    self._take_in(Command("synced", sync.model_dump_json()))
                 self._play(old.load(programs, cue))
                 self._recording.note_programs(old)
             else:

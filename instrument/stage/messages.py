@@ -72,6 +72,12 @@ class Begin(NamedTuple):
     sync: Sync | None
 
 
+class Loaded(NamedTuple):
+    """Among a take's items: the presets in force from here on."""
+
+    programs: Sequence["Program"]  # without their models
+
+
 class Stamped(NamedTuple):
     seconds: float  # by time.perf_counter()
     items: Sequence[object]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from instrument.core.actions import Action, Control, Event, Note, Panic
@@ -9,7 +10,7 @@ from instrument.core.core import Core, shape_command
 from instrument.labels import MIDI
 from instrument.messages import Command
 from instrument.stage.link import Outbox
-from instrument.stage.messages import Begin, Finish, Stamped
+from instrument.stage.messages import Begin, Finish, Loaded, Stamped
 from instrument.takes.take import Layout
 
 
@@ -43,9 +44,9 @@ class Recording:
             self.write(core.settled())
 
     def note_programs(self, core: Core) -> None:
-        in_force = (Command("preset", f"{program.preset.name} (lesson {program.lesson})") for program in core.programs)
+        loaded = Loaded([replace(program, fitted={}) for program in core.programs])
         shaped = (shape_command(cue, key, knob.value) for (cue, key), knob in core.shaped.items())
-        self.write([*in_force, *shaped, Command("cue", str(core.cue + 1))])
+        self.write([loaded, *shaped, Command("cue", str(core.cue + 1))])
 
     def write(self, items: Sequence[object], seconds: float | None = None) -> None:
         if self.is_on and items:

@@ -9,6 +9,7 @@ from typing import Self
 from instrument.core.program import Program
 from instrument.errors import FlexorError
 from instrument.fitting.learn import Learned, Learning
+from instrument.fitting.sync import poses_owed, refitted
 from instrument.folders import data_folder
 from instrument.machine.settings import Settings
 from instrument.messages import Command, Failed, Notice, Ready
@@ -24,6 +25,7 @@ from instrument.stage.supervisor import Supervisor
 from instrument.stage.syncing import Syncing
 from instrument.stage.watch import Watch
 from instrument.takes.lock import UNLOCKING, Lock, is_locked
+from instrument.takes.profile import Profile
 from instrument.takes.sync import Sync
 from instrument.takes.take import Layout
 
@@ -109,9 +111,12 @@ class Stage:
             if self.source.take:
                 program.check_take(self.source.take)
             program.check_layout(layout, "The source")
+        if programs and self.profile and not self._is_loaded:  # nothing plays yet, so the first note can have it
+            programs = [refitted(each, Profile(self.profile), poses_owed(each, self.sync)) for each in programs]
         self.programs, self.layout, self._is_loaded = programs, layout, True
         self.crew.engine.send(Load(programs, layout, cue, listens))
         self._is_expected = False
+        self._refit()
 
     def open(self, presets: Sequence[Preset], profile: Path, sync: Path | None = None) -> None:
         """Begin afresh and disarmed, with other presets or another player."""
@@ -127,7 +132,7 @@ class Stage:
     def learn(self, presets: Sequence[Preset], profile: Path, sync: Path | None = None) -> None:
         """Fit in the background, and load the result. Until then the old models play."""
         self.presets, self.profile = presets, profile
-        self._learner.learn(presets, profile, sync)
+        self._learner.learn(presets, sync, profile, self.sync)
 
     def aside(self, work: str, *arguments: object) -> None:
         """Run `module:function(connection, *arguments)` in a process. What it sends becomes news."""
@@ -137,8 +142,7 @@ class Stage:
         if command.name != "sync":
             self.crew.engine.send(command)
         elif self.syncing:
-            self.syncing = None
-            self.notify(Notice("sync", "The sync is cancelled."))
+            self.syncing.end()
         elif self.is_locked:
             self.notify(Notice("sync", f"No sync: the profile is locked for the show. {UNLOCKING}"))
         else:
@@ -155,8 +159,10 @@ class Stage:
         self.crew.source.send(request)
 
     def set_sync(self, sync: Sync) -> None:
+        """It acts at once. Classifiers then learn from its takes in the background, where those were kept."""
         self.sync = sync
         self.obey(Command("synced", sync.model_dump_json()))
+        self._refit()
 
     def notify(self, notice: Notice) -> None:
         if notice.is_fault and self.faults.get(notice.topic) == notice:
@@ -184,13 +190,18 @@ class Stage:
             self._restart("The engine", "It no longer answered.")
         playing = (each.preset for each in self.programs if "learning" not in self.faults)
         if self.watch and self.profile and (saved := self.watch.saved(playing)):
-            self._learner.reload(self.watch.choice, self.profile, saved)
+            self._learner.reload(self.watch.choice, saved, self.profile, self.sync)
         news, self.news = self.news, []
         return news
 
     def _start(self) -> None:
         self._supervisor.start(self.source, self.settings, self.takes)
         self._is_loaded = self._is_expected = False
+
+    def _refit(self) -> None:
+        """What a fitter is at work on comes through `load`, and so back here."""
+        if self.profile and not self.learning and any(poses_owed(each, self.sync) for each in self.programs):
+            self._learner.learn([each.preset for each in self.programs], None, self.profile, self.sync)
 
     def _hear(self, child: Child, message: object) -> None:
         match message:
@@ -236,6 +247,7 @@ class Stage:
 
     def _on_learned(self, message: Learned | Failed) -> None:
         self._learner.stop()
+        saved = self._learner.saved
         try:
             if isinstance(message, Failed):
                 raise message.error
@@ -243,11 +255,12 @@ class Stage:
         except FlexorError as error:
             if not self._is_loaded:
                 self.load([])
-            self.notify(self._learner.failure(error, plays_on=bool(self.programs)))
+            still = f" The last {'version plays' if saved else 'models play'} on." if self.programs else ""
+            self.notify(Notice("learning", f"{error}{still}", is_fault=True))
         else:
-            if self._learner.saved:
+            if saved:
                 self.presets = [program.preset for program in message.programs]
-            self.notify(self._learner.success(message))
+            self.notify(Notice("learning", " ".join([*[f"Reloaded {saved}."] * bool(saved), *message.remarks])))
             self.news.append(message)
 
     def _restart(self, who: str, why: str) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from instrument.errors import FlexorError
-from instrument.fitting.sync import find_sync, sync_poses
+from instrument.fitting.sync import find_sync, keep_poses, sync_poses
 from instrument.messages import Command, Notice
 from instrument.sources.source import Buzz, Reading
 from instrument.stage.prompts import SYNC_PROMPTS, Prompter
 from instrument.takes.profile import Profile
+from instrument.takes.sync import Sync
 from instrument.takes.take import Take
 
 if TYPE_CHECKING:
@@ -21,13 +22,26 @@ class Syncing(Prompter):
     def __init__(self, stage: "Stage") -> None:
         super().__init__(SYNC_PROMPTS, stage.layout)
         self._stage, self._takes = stage, dict[str, list[Take]]()
+        self._found: Sync | None = None
         stage.obey(Command("disarm"))
         self._go_on()
 
     def hear(self, readings: Sequence[Reading]) -> None:
+        """It lasts until the classifiers have learned from the poses, since loading them would end a held note."""
         for prompt, take in self.feed(readings):
             self._takes[prompt.label] = [take]
             self._go_on()
+        if self._found and not self._stage.learning:
+            self.end()
+
+    def end(self) -> None:
+        stage, sync = self._stage, self._found
+        stage.syncing = None
+        if sync:
+            stage.notify(Notice("sync", " ".join([f"Synced: {sync}. Arm to play.", *sync.remarks]), bool(sync.remarks)))
+            stage.news.append(sync)
+        else:
+            stage.notify(Notice("sync", "The sync is cancelled."))
 
     def _go_on(self) -> None:
         stage = self._stage
@@ -36,13 +50,15 @@ class Syncing(Prompter):
             stage.ask_source(self.prompt)
             stage.notify(Notice("sync", f"Sync: {self.prompt.words}."))
             return
-        stage.syncing = None
         try:
             if not stage.profile:
                 raise FlexorError("There is no profile to sync with.")
-            stage.set_sync(sync := find_sync(sync_poses(Profile(stage.profile)), self._takes))
+            self._found = find_sync(sync_poses(Profile(stage.profile)), self._takes)
         except (FlexorError, OSError) as error:
+            stage.syncing = None
             stage.notify(Notice("sync", str(error), is_fault=True))
-        else:
-            stage.notify(Notice("sync", " ".join([f"Synced: {sync}. Arm to play.", *sync.remarks]), bool(sync.remarks)))
-            stage.news.append(sync)
+            return
+        keep_poses(self._takes, self._found)
+        stage.set_sync(self._found)
+        if stage.learning:
+            stage.notify(Notice("sync", "Sync: Relax, while the poses are learned."))

@@ -1,10 +1,13 @@
 """Writes one take straight to disk, so that a crash costs a fraction of a second."""
 
 import csv
+import hashlib
+import shutil
 import time
 import wave
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from functools import reduce
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -12,12 +15,15 @@ from typing import Any
 import numpy as np
 
 from instrument.core.actions import Control, Event, Note, Panic
+from instrument.core.program import Program
+from instrument.fitting.sync import poses_folder, poses_of
 from instrument.machine.meters import Tape
 from instrument.messages import Command, Heard
 from instrument.outputs.events import EventFile, as_text
 from instrument.outputs.midi_file import MidiFile
+from instrument.preset.editing import as_saved, changed, with_value_written
 from instrument.sources.source import Reading
-from instrument.stage.messages import Stamped
+from instrument.stage.messages import Loaded, Stamped
 from instrument.takes import log
 from instrument.takes.files import MICROSECONDS, TakeNote, header, takes_in
 from instrument.takes.take import Array
@@ -35,10 +41,23 @@ def _reserve(folder: Path, note: TakeNote) -> str:
     return take_id
 
 
+def _keep(program: Program, cue: int, folder: Path) -> log.InForce:
+    """A preset's file may be saved again, and the cache emptied, so the take has its own copies."""
+    preset, poses = program.preset, poses_of(program)
+    text = preset.origin.text and reduce(with_value_written, changed(preset, as_saved(preset)), preset.origin.text)
+    file = f"preset-{hashlib.sha256(text.encode()).hexdigest()[:12]}.toml"
+    folder.mkdir(exist_ok=True)
+    (folder / file).write_text(text, encoding="utf-8")
+    if poses and poses_folder(poses).is_dir():
+        shutil.copytree(poses_folder(poses), folder / poses, dirs_exist_ok=True)
+    return log.InForce(cue, file, program.lesson, poses, preset.name)
+
+
 class TakeWriter:
     def __init__(self, folder: Path, note: TakeNote, clock: str) -> None:
         self._folder, self._clock, self._files = folder, clock, ExitStack()
         self._id = _reserve(folder, note)
+        self._played = log.played_folder(self._path(clock, "csv"))
         self._epoch, self._timestamp = time.time() - time.perf_counter(), 0
         self._open: dict[str, Any] = {}
         self._sounds: dict[str, wave.Wave_write] = {}
@@ -52,9 +71,12 @@ class TakeWriter:
                 case Reading(stream, values):
                     self._row(stream, header(stream, len(values)).split(","), stamped.seconds, values)
                 case Command() | Heard():
-                    self._row("commands", log.HEADER, stamped.seconds, map(as_text, log.log_row(item)))
+                    self._log(item, stamped.seconds)
                     if isinstance(item, Heard):
                         self._midi.hear(item, max(0, stamped.seconds - self._began))
+                case Loaded(programs):
+                    for cue, program in enumerate(programs, 1):
+                        self._log(_keep(program, cue, self._played).command, stamped.seconds)
                 case Tape(began, rate, output, dry):
                     for name, sound in (("output", output), ("input", dry)):
                         if sound is not None:
@@ -80,6 +102,7 @@ class TakeWriter:
         if not self._sounds:
             for path in self._folder.glob(f"*-{self._id}.*"):
                 path.unlink()
+            shutil.rmtree(self._played, ignore_errors=True)
         return None
 
     def _path(self, kind: str, suffix: str) -> Path:
@@ -90,6 +113,9 @@ class TakeWriter:
         file = path.open("x", encoding="utf-8", newline="") if suffix == "csv" else path.open("xb")
         self._open[kind] = self._files.enter_context(file)
         return file
+
+    def _log(self, message: Command | Heard, seconds: float) -> None:
+        self._row("commands", log.HEADER, seconds, map(as_text, log.log_row(message)))
 
     def _row(self, kind: str, names: Iterable[str], seconds: float, cells: Iterable[object]) -> None:
         """No two rows share a timestamp, so the order in which the engine heard them is kept."""

@@ -1,7 +1,8 @@
 """A take's `commands-ID.csv`: what reached the instrument besides samples, on the same clock."""
 
+import re
 from pathlib import Path
-from typing import TypeAlias, get_args, get_type_hints
+from typing import NamedTuple, TypeAlias, get_args, get_type_hints
 
 from instrument.errors import FlexorError
 from instrument.messages import Command, Heard
@@ -13,6 +14,33 @@ Entry: TypeAlias = tuple[float, Command | Heard]  # seconds
 HEADER = ("timestamp", "command", "argument")
 ARMING = ("arm", "disarm", "toggle", "panic")
 _HEARD = get_args(get_type_hints(Heard)["kind"])
+
+_IN_FORCE = re.compile(r"([0-9]{1,3}) (preset-\w{12}\.toml) lesson-(\w*) (?:(sync-\w{12})|-) ?(.*)")
+
+
+class InForce(NamedTuple):
+    """A `preset` row. Each load logs one for every cue, in order. The files lie in the take's `played_folder`."""
+
+    cue: int  # from 1
+    file: str
+    lesson: str  # a digest
+    poses: str  # the takes of the sync that its classifiers learned from, if any
+    name: str
+
+    @property
+    def command(self) -> Command:
+        name = " ".join(self.name.split())
+        return Command("preset", f"{self.cue} {self.file} lesson-{self.lesson} {self.poses or '-'} {name}")
+
+
+def in_force(entry: Command | Heard) -> InForce | None:
+    found = _IN_FORCE.fullmatch(entry[1]) if isinstance(entry, Command) and entry.name == "preset" else None
+    return InForce(int(found[1]), found[2], found[3], found[4] or "", found[5]) if found else None
+
+
+def played_folder(file: Path) -> Path:
+    """Of the take that has that file."""
+    return file.with_name(f"played-{file.stem.partition('-')[2]}")
 
 
 def log_row(message: Command | Heard) -> tuple[str, str]:

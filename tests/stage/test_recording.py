@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 
+import mido
 import psutil
 import pytest
 import soundfile
@@ -12,6 +14,7 @@ import soundfile
 from instrument.simulator.band import Band
 from instrument.simulator.player import Player
 from instrument.takes.files import read_take, takes_in
+from instrument.takes.log import played_folder
 from tests.command import flexor, succeed
 from tests.jack import dummy_jack
 from tests.show import playing, until
@@ -58,8 +61,84 @@ def test_a_take_renders_to_the_events_that_were_played(concert, profile, tmp_pat
     succeed("render", set_list, files["emg"], "--profile", profile.folder, "--events", tmp_path / "again.csv")
     played = files["events"].read_text()
     assert (tmp_path / "again.csv").read_text() == played and "little" in played and "thumb" not in played
-    assert f"Concert (lesson {concert.lesson})" in files["commands"].read_text()
+    assert f"lesson-{concert.lesson} - Concert" in files["commands"].read_text()
     assert files["midi"].name == f"midi-{take_id}.mid"
+
+
+LIFT = """gestures.fingers.model = "dtw"
+gestures.{name} = {{ model = "{model}", input = "pitch", targets = {{ rest = 0, lift = 1 }} }}
+patches.piano = {{ level = {level} }}
+map = [{{ from = "fingers", to = ["piano", "midi"], notes = {note} }}]
+"""
+
+
+def test_reloads_within_a_take_are_rendered_and_later_changes_are_called_out(concert, profile, tmp_path):
+    (set_list := tmp_path / "set.toml").write_text('cue = [{ preset = "tabletop" }, { preset = "mine.toml" }]')
+    (mine := tmp_path / "mine.toml").write_text(LIFT.format(name="before", model="lr", level=0.5, note=60))
+    takes, folder = tmp_path / "takes", shutil.copytree(profile.folder, tmp_path / "me")
+    with playing(*play(profile, takes, "--audio", "none", "--armed", "--record", preset=set_list)) as (show, band):
+        show.ready().order("next")
+        until(lambda: show.labels("before"))
+        show.hold_a_note(band)
+        mine.write_text(LIFT.format(name="after", model="pr", level=0.6, note=72))
+        until(lambda: show.has_said("Reloaded"))
+        band.move("lift", length=1)
+        wait_for_rows(takes, 300)
+        show.hold_a_note(band)
+        show.order("record")
+        until(lambda: show.has_said("Recorded"))
+    (files,) = takes_in(takes).values()
+    played, again = files["events"].read_text(), tmp_path / "again.csv"
+    assert ",before," in played and ",after," in played
+
+    def rendered(*more):
+        done = succeed("render", set_list, files["emg"], "--profile", folder, "--events", again, *more)
+        return again.read_text(), done.stderr
+
+    events, said = rendered("--midi", tmp_path / "again.mid", "--wav", tmp_path / "again.wav")
+    assert events == played and "From 0.0 s to" in said and "other versions" in said and "lesson" not in said
+    notes = [each.note for each in mido.MidiFile(tmp_path / "again.mid") if each.type == "note_on"]
+    assert (notes[0], notes[-1]) == (60, 72) and decibels(soundfile.read(tmp_path / "again.wav")[0]) > -60
+    mine.write_text(LIFT.format(name="since", model="lr", level=0.6, note=72))
+    events, said = rendered()
+    assert ",since," in events and ",after," not in events and "Add --as-played" in said
+    assert rendered("--as-played")[0] == played
+    shutil.rmtree(folder / "fist")
+    assert "Throughout, the take was played with another lesson" in rendered("--as-played")[1]
+
+
+def test_a_sync_on_stage_refits_classifiers_as_render_does(profile, tmp_path):
+    turned, takes = Player(noise=3, band=Band(rotation=2.4)), tmp_path / "takes"
+    words = play(profile, takes, "--audio", "none", "--armed", preset="poses")
+    with playing(*words, player=turned) as (show, band):
+        show.ready().order("record")
+        show.order("sync")
+        for words, pose in (("firm fist", "fist"), ("Spread your", "spread")):
+            until(lambda words=words: show.has_said(words))
+            band.move(pose, length=2.9)
+        until(lambda: show.has_said("Synced"))
+        show.order("arm")
+        for ending in ("first", "second"):
+            for pose in ("fist", "spread"):
+                show.events.clear()
+                band.move(pose, length=0.8, effort=0.7)
+                until(lambda pose=pose: pose in show.labels("pose"))
+            show.said.clear()
+            show.order("record")
+            until(lambda: show.has_said("Recorded"))
+            show.order("record" if ending == "first" else "disarm")
+    first, second = takes_in(takes).values()
+    (poses,) = played_folder(second["emg"]).glob("sync-*")
+
+    def rendered(files, *more):
+        words = ["render", "poses", files["emg"], "--profile", profile.folder, "--events", tmp_path / "again.csv"]
+        return succeed(*words, *more).stderr, (tmp_path / "again.csv").read_text()
+
+    assert rendered(first)[1] == first["events"].read_text()
+    assert rendered(second)[1] == rendered(second, "--sync", poses)[1] == second["events"].read_text()
+    shutil.rmtree(poses)
+    said, unrefitted = rendered(second)
+    assert "the sync's takes are not in" in said and unrefitted != second["events"].read_text()
 
 
 def test_a_sync_on_stage_corrects_a_turned_band_and_is_logged(concert, profile, tmp_path):
