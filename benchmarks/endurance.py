@@ -34,7 +34,7 @@ HOUR, HASTE = 3600, 30
 def idle_pyo(front):
     from instrument.sound.live import LiveSound
 
-    sound = LiveSound(Settings().audio, lambda: None)
+    sound = LiveSound(Settings().audio, lambda: None, os._exit)
     sound.load([])
     while True:
         sound.tend()

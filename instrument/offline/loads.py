@@ -1,6 +1,7 @@
 """The presets that were loaded during a take, so that it renders as it was played."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +11,16 @@ from instrument.core.program import Program
 from instrument.errors import FlexorError
 from instrument.fitting.sync import refitted
 from instrument.messages import Command
-from instrument.preset.document import parse_document, parse_tables, read_tables, read_text
+from instrument.preset.document import parse_document, parse_tables, read_text
 from instrument.preset.schema import Origin, Preset
 from instrument.takes.log import InForce, in_force, played_folder
 from instrument.takes.profile import Profile
 from instrument.takes.take import Layout, Take
+
+
+@lru_cache(256)
+def _tables(text: str) -> object:
+    return parse_tables(text, "The take's copy of a preset")
 
 
 class Load(NamedTuple):
@@ -39,6 +45,8 @@ class Loads:
                 self._loads[-1].cues.append(row)
         if as_played and not self._loads:
             raise FlexorError(f"{take.name} does not say which presets it was played with. Leave out --as-played.")
+        files = {self._folder / row.file for load in self._loads for row in load.cues}
+        self._texts = {file.name: read_text(file) for file in files if file.is_file()}
         self._differing = [load for load in self._loads if not self._is_chosen(load)]
         self._is_as_played = as_played or len(self._differing) < len(self._loads)
 
@@ -80,8 +88,7 @@ class Loads:
 
     def _is_same(self, row: InForce, preset: Preset) -> bool:
         """Comments and layout do not count."""
-        file = self._folder / row.file
-        return file.is_file() and read_tables(file) == parse_tables(preset.origin.text, preset.name)
+        return row.file in self._texts and _tables(self._texts[row.file]) == _tables(preset.origin.text)
 
     def _preset(self, row: InForce) -> Preset:
         """Sounds and patches are found as for the chosen preset that stands nearest to it."""
@@ -94,7 +101,7 @@ class Loads:
             key=lambda each: (self._is_same(row, each), each.name == row.name),
         )
         if not self._is_same(row, near):
-            text, folders = read_text(file), near.patching.folders
+            text, folders = self._texts[row.file], near.patching.folders
             preset = parse_document(text, str(file), Preset, patch_infos(folders))
             near = preset.read_from(Origin(near.origin.path, text)).finding_patches_in(folders)
         return near.model_copy(update={"name": row.name})

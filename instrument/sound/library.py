@@ -10,6 +10,7 @@ from instrument.errors import FlexorError
 from instrument.folders import PATCHES
 from instrument.preset.parameter import Parameter, PatchInfo
 from instrument.sound.patch import Patch
+from instrument.sound.patience import BUILD_SECONDS, within
 
 
 def patch_infos(folders: Sequence[Path] = ()) -> Mapping[str, PatchInfo]:
@@ -27,7 +28,7 @@ def patch_files(folders: Sequence[Path] = ()) -> Mapping[str, Path]:
 def load_patch(file: Path) -> type[Patch]:
     module = f"flexor_patch_{file.stem}"
     with blaming(file):
-        names = runpy.run_path(str(file), run_name=module)
+        names = within(BUILD_SECONDS, lambda: runpy.run_path(str(file), run_name=module))
     classes = {item for item in names.values() if isinstance(item, type) and item.__module__ == module}
     patches = [item for item in classes if issubclass(item, Patch)]
     if len(patches) != 1:

@@ -24,10 +24,16 @@ GONE = "The sound has stopped. Reconnect the device or start JACK again, and it 
 
 
 class LiveSound:
-    """`send` may be called from `on_block`. The rest belongs to the main thread."""
+    """`send` may be called from `on_block`. The rest belongs to the main thread.
 
-    def __init__(self, settings: AudioSettings, on_block: Callable[[], None]) -> None:
-        self._settings, self._on_block = settings, on_block
+    When JACK's period changes, pyo keeps its old buffers and writes past them. `on_new_period` hears the new size
+    before it does so with the output, and must end the process.
+    """
+
+    def __init__(
+        self, settings: AudioSettings, on_block: Callable[[], None], on_new_period: Callable[[int], None]
+    ) -> None:
+        self._settings, self._callbacks = settings, (on_block, on_new_period)
         self._patchings: Sequence[Patching] = ()
         self._cue, self._changes = Cue(0, 0), dict[tuple[str, str], Change]()
         self._stream: Stream | None = None
@@ -120,7 +126,7 @@ class LiveSound:
         self._search, fault = None, ""
         for has_input in (True, False) if self._needs_input else (False,):
             try:
-                stream = Stream(self._settings, self._on_block, lambda: self.is_taping, has_input, devices)
+                stream = Stream(self._settings, *self._callbacks, lambda: self.is_taping, has_input, devices)
             except FlexorError as error:
                 fault = str(error)
             else:

@@ -14,6 +14,7 @@ from instrument.sound.files import Loop, read_recording
 from instrument.sound.graph import Gate, Graph
 from instrument.sound.master import FADE_SECONDS, finite, tamed
 from instrument.sound.patch import Patch
+from instrument.sound.patience import BUILD_SECONDS, within
 from instrument.sound.slot import Slot
 
 SMOOTHING_SECONDS = 0.02
@@ -151,10 +152,10 @@ class Rack:
         sources = [sounds[source] for source in use.inputs]
         sources += [Sig(loop.sound, mul=self._loop_gate.signal) for loop in loops]
         inputs = Mix(sources or Sig([0, 0]), voices=2)
-        patch = kind(controls, inputs, self._rate, self._block, self.patching.tuning_hz)
+        patch = within(BUILD_SECONDS, kind, controls, inputs, self._rate, self._block, self.patching.tuning_hz)
         if use.file:
             patch.file = read_recording(use.file)
-        sound = patch.build()
+        sound = within(BUILD_SECONDS, patch.build)
         if not isinstance(sound, PyoObject):
             raise TypeError("build() must return the pyo object to be heard")
         slot.patch, slot.is_drone = patch, kind.has_drone or not (info.plays_notes or info.takes_input)

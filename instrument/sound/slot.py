@@ -12,12 +12,13 @@ from instrument.sound.graph import Gate
 from instrument.sound.library import blame
 from instrument.sound.master import FADE_SECONDS
 from instrument.sound.patch import Patch
+from instrument.sound.patience import BLOCK_SECONDS, within
 
 MOST_OVERRUNS = 15  # in a row, since a busy machine holds up any code now and then
 
 
 class Slot:
-    """If its code raises, or keeps making the sound late, it fades out for good."""
+    """If its code raises, never returns, or keeps making the sound late, it fades out for good."""
 
     def __init__(self, file: Path, report: Callable[[FlexorError], None]) -> None:
         self.file, self._report = file, report
@@ -32,7 +33,7 @@ class Slot:
         if self.patch:
             try:
                 began = time.perf_counter()
-                getattr(self.patch, method)(*arguments)
+                within(BLOCK_SECONDS, getattr(self.patch, method), *arguments)
                 self._judge(method, all(arguments), time.perf_counter() - began > self.patch.block_seconds)
             except Exception as error:
                 self.fail(error)

@@ -15,7 +15,7 @@ from instrument.sound.mixer import Mixer
 from instrument.sound.server import SoundDevice, close_server, input_buffer, open_server, output_buffer, picked
 
 LOAD_SECONDS = 0.5  # over which the load is averaged
-STARTING_SECONDS = 1.0  # that a device may take over its first block
+GRACE_SECONDS = 1.0  # for a device's first block, and for a block that a patch holds up
 DRIFT = 0.002  # how quickly the time at which blocks are due follows the device's clock
 
 Item = TypeVar("Item")
@@ -26,22 +26,25 @@ class Stream:
         self,
         settings: AudioSettings,
         on_block: Callable[[], None],
+        on_new_period: Callable[[int], None],
         is_taping: Callable[[], bool],
         has_input: bool,
         devices: Sequence[SoundDevice] | None,
     ) -> None:
         self._settings, self._on_block, self._is_taping = settings, on_block, is_taping
+        self._on_new_period = on_new_period
         self.has_input, self.is_lost = has_input, False
         self._server, self.backend = open_server(settings, has_input, devices)
-        self._rate = int(self._server.getSamplingRate())
-        self._block_seconds = self._server.getBufferSize() / self._rate
+        self._rate, self._block = int(self._server.getSamplingRate()), self._server.getBufferSize()
+        self._block_seconds = self._block / self._rate
         self._output, self._input = output_buffer(self._server), input_buffer(self._server) if has_input else None
         self.mixer, self._ear = Mixer(self._server, settings, has_input=has_input), Ear(self._rate)
         self._taped: deque[tuple[float, bytes, bytes]] = deque()
         self._unheard: deque[bytes] = deque(maxlen=round(1 / self._block_seconds))
         self._blocks = self._late_blocks = 0
         self._due = self._cpu_seconds = self._load = 0.0
-        self._last_block, self._last_input = time.perf_counter() + STARTING_SECONDS, b""
+        self._last_block, self._last_input = 0.0, b""
+        self._silent_from = time.perf_counter() + GRACE_SECONDS
         self._server.setCallback(self._before_block)
 
     def send(self, action: Action) -> None:
@@ -50,7 +53,7 @@ class Stream:
             self._ear.expect(action.pitch)
 
     def silent_seconds(self) -> float:
-        return time.perf_counter() - self._last_block
+        return time.perf_counter() - self._silent_from
 
     def meters(self) -> Meters:
         master = self.mixer.master
@@ -81,6 +84,9 @@ class Stream:
     def _before_block(self) -> None:
         """The output buffer still holds the last block, and the input buffer already holds this one."""
         now = time.perf_counter()
+        self._silent_from = now + GRACE_SECONDS
+        if (block := self._server.getBufferSize()) != self._block:
+            self._on_new_period(block)
         if self._blocks and self._is_taping():
             self._taped.append((self._last_block, self._output.tobytes(), self._last_input))
         if self._input is not None:
@@ -89,6 +95,7 @@ class Stream:
         self._measure(now)
         self._on_block()
         self.mixer.tick()
+        self._silent_from = time.perf_counter()
 
     def _measure(self, now: float) -> None:
         """This thread does nothing but compute blocks, so its CPU time since the last call is the cost of one."""

@@ -5,6 +5,7 @@ that may take longer than a block, and nothing here ever waits for another proce
 """
 
 import gc
+import os
 import threading
 import time
 from collections.abc import Iterable
@@ -19,7 +20,7 @@ from instrument.outputs.osc import OscOutput
 from instrument.preset.parameter import Patching
 from instrument.sources.source import Reading
 from instrument.stage.link import GONE, Outbox, hurry
-from instrument.stage.messages import Ended, Load, Readings, Status
+from instrument.stage.messages import Ended, Load, NewPeriod, Readings, Status
 from instrument.stage.relay import MidiRelay, Recording
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Engine:
         if settings.audio.backend != "none":
             from instrument.sound import live
 
-            self._sound = live.LiveSound(settings.audio, self._on_block)
+            self._sound = live.LiveSound(settings.audio, self._on_block, self._on_new_period)
             self._outputs.append(self._sound)
 
     def run(self) -> None:
@@ -76,14 +77,32 @@ class Engine:
                 if self._front in ready or time.perf_counter() - self._last_chores >= CHORE_SECONDS * 0.9:
                     self._chores()
         finally:
-            with self._pumping:
-                self._inputs.clear()
-                self._take_in(Command("disarm"))
+            self._stop_playing()
             if self._sound:
-                self._recording.write(self._sound.tapes())
                 self._sound.close()
-            for each in (self._midi, self._recording, self._outbox):
-                each.close()
+            self._hang_up()
+
+    def _stop_playing(self) -> None:
+        with self._pumping:
+            self._inputs.clear()
+            self._take_in(Command("disarm"))
+            self._recording.write(self._sound.tapes() if self._sound else [])
+
+    def _hang_up(self) -> None:
+        for each in (self._midi, self._recording, self._outbox):
+            each.close()
+
+    def _on_new_period(self, frames: int) -> None:
+        news = NewPeriod(frames, bool(self._core and self._core.armed))
+        try:
+            # JACK's MIDI is lost while this block is held up. The ports end their notes once the engine has gone.
+            self._outputs = [each for each in self._outputs if each is not self._midi]
+            self._stop_playing()
+            with self._pumping:
+                self._outbox.put(news)
+                self._hang_up()
+        finally:
+            os._exit(0)
 
     def _on_block(self) -> None:
         self._last_block = time.perf_counter()

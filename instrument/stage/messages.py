@@ -65,6 +65,13 @@ class Status(NamedTuple):
     meters: Meters | None = None  # None without sound
 
 
+class NewPeriod(NamedTuple):
+    """From the engine to the front, as it ends: only a new process can play blocks of another size."""
+
+    frames: int
+    was_armed: bool
+
+
 class Begin(NamedTuple):
     """From the engine to the recorder, which then gets `Stamped` items until `Finish`."""
 

@@ -20,7 +20,7 @@ from instrument.stage.crew import Crew
 from instrument.stage.keeper import Keeper
 from instrument.stage.learner import Learner
 from instrument.stage.link import GONE, Child
-from instrument.stage.messages import Expect, Finish, Link, Load, Status
+from instrument.stage.messages import Expect, Finish, Link, Load, NewPeriod, Status
 from instrument.stage.supervisor import Supervisor
 from instrument.stage.syncing import Syncing
 from instrument.stage.watch import Watch
@@ -47,6 +47,7 @@ class Stage:
         self.watch: Watch | None = None  # set it to reload the presets when their files are saved
         self._learner, self._keeper, self._supervisor = Learner(source.take), Keeper(self.notify), Supervisor()
         self._errands: list[Child] = []
+        self._is_loaded = False
         self._start()
 
     def __enter__(self) -> Self:
@@ -187,7 +188,7 @@ class Stage:
                 else:
                     self._hear(child, Failed(FlexorError("It ended without a word.")))
         if self.is_ready and self._supervisor.is_engine_hung:
-            self._restart("The engine", "It no longer answered.")
+            self._on_crash("The engine", "It no longer answered.")
         playing = (each.preset for each in self.programs if "learning" not in self.faults)
         if self.watch and self.profile and (saved := self.watch.saved(playing)):
             self._learner.reload(self.watch.choice, saved, self.profile, self.sync)
@@ -227,7 +228,9 @@ class Stage:
             case Failed(error) if child in self._errands:
                 self.news.append(Notice("crew", str(error), is_fault=True))
             case Failed(error):
-                self._restart(f"The {child.name} process", str(error))
+                self._on_crash(f"The {child.name} process", str(error))
+            case NewPeriod(frames, was_armed):
+                self._restart(f"JACK's period changed to {frames} frames, so Flexor has restarted.", armed=was_armed)
             case Ready() | Finish():
                 pass
             case _:
@@ -263,16 +266,21 @@ class Stage:
             self.notify(Notice("learning", " ".join([*[f"Reloaded {saved}."] * bool(saved), *message.remarks])))
             self.news.append(message)
 
-    def _restart(self, who: str, why: str) -> None:
-        """The show goes on from the same cue, with the same sync, once it is armed again."""
+    def _on_crash(self, who: str, why: str) -> None:
+        self._supervisor.count_crash(who, why)
+        self.crew.engine.process.kill()
+        self._restart(f"{who} stopped, and Flexor has restarted it, disarmed. {why}", armed=False)
+
+    def _restart(self, words: str, *, armed: bool) -> None:
+        """The show goes on from the same cue, with the same sync."""
         status, was_loaded = self.status, self._is_loaded
-        for message in self._supervisor.stop_for_restart(who, why):
+        for message in self.crew.stop():
             self._hear(self.crew.recorder, message)
         self.faults.clear()
-        self.news.append(Notice("crew", f"{who} stopped, and Flexor has restarted it, disarmed. {why}", is_fault=True))
+        self.news.append(Notice("crew", words, is_fault=True))
         self._start()
         if was_loaded:
             self.load(self.programs, cue=status.cue)
             again = [Command("panic"), *(Command("mute", name) for name in status.muted)]
-            for command in again + [Command("record")] * status.is_recording:
+            for command in again + [Command("arm")] * armed + [Command("record")] * status.is_recording:
                 self.obey(command)

@@ -29,11 +29,9 @@ class Supervisor:
     def is_engine_hung(self) -> bool:
         return time.monotonic() - self._last_heard > HUNG_SECONDS
 
-    def stop_for_restart(self, who: str, why: str) -> list[object]:
-        """Returns the recorder's last words, or raises where restarting has not helped."""
+    def count_crash(self, who: str, why: str) -> None:
+        """Raises where restarting has not helped."""
         now = time.monotonic()
         if len(self._restarts) == MOST_RESTARTS and now - self._restarts[0] < RESTART_SECONDS:
             raise FlexorError(f"{who} keeps stopping. {why}")
         self._restarts.append(now)
-        self.crew.engine.process.kill()
-        return self.crew.stop()

@@ -38,7 +38,7 @@ def taped(sound, seconds):
 
 
 def jackd_is_late_then_killed(name):
-    with closing(LiveSound(JACK, lambda: None)) as sound:
+    with closing(LiveSound(JACK, lambda: None, os._exit)) as sound:
         sound.load([Patching(PIANO), DRONE])
         sound.send(Cue(0, 1))
         sound.send(Change(0, "sine", "frequency", 500))
@@ -56,7 +56,7 @@ def jackd_is_late_then_killed(name):
 
 
 def loading_makes_no_click(name):
-    with dummy_jack(name=name), closing(LiveSound(JACK, lambda: None)) as sound:
+    with dummy_jack(name=name), closing(LiveSound(JACK, lambda: None, os._exit)) as sound:
         sound.load([DRONE])
         sound.send(Cue(0, 0))
         heard = [taped(sound, 0.2)]
@@ -77,7 +77,7 @@ def a_note_sounds_in_the_block_that_plays_it(name):
             sound.send(waiting.pop())
             sound.is_taping = True
 
-    with dummy_jack(name=name), closing(sound := LiveSound(JACK, on_block)):
+    with dummy_jack(name=name), closing(sound := LiveSound(JACK, on_block, os._exit)):
         sound.load([Patching(PIANO)])
         sound.send(Cue(0, 0))
         waiting.append(Note(0, "piano", 60, 1))
@@ -98,7 +98,7 @@ def the_microphone_opens_when_needed(name):
             port.get_array()[:] = 0.1 * np.sin(2 * np.pi * 415 * (pianist.last_frame_time + np.arange(frames)) / 48000)
 
         pianist.activate()
-        with closing(LiveSound(settings, lambda: None)) as sound:
+        with closing(LiveSound(settings, lambda: None, os._exit)) as sound:
             sound.load([DRONE])
             assert not pianist.get_ports("flexor", is_input=True)
             sound.load([Patching({}, tuning_hz=415, follows_pitch=True)])

@@ -7,6 +7,7 @@ import pytest
 from instrument.core.actions import Change, Control, Event, Note
 from instrument.errors import FlexorError
 from instrument.preset.parameter import Patching
+from instrument.sound import library, rack
 from instrument.sound.library import patch_infos
 from instrument.sound.offline import RATE, render_sound
 from tests.sound.listening import PIANO, click_decibels, decibels, part, render, spectrum, use
@@ -105,6 +106,22 @@ def test_a_slow_patch_is_stopped_and_named(tmp_path):
     slow = "    def tick(self):\n        import time; time.sleep(0.01)\n"
     (tmp_path / "mine.py").write_text(PATCH.format("Sine()") + slow)
     with pytest.raises(FlexorError, match=r"mine\.py: tick\(\) keeps taking longer"):
+        render([], {"mine": use("mine")}, folders=[tmp_path])
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while True: pass",
+        "    def build(self):\n        while True: pass",
+        "    def tick(self):\n        while True: __import__('time').sleep(0.01)",
+    ],
+)
+def test_an_endless_loop_is_shown_by_file_and_line(tmp_path, monkeypatch, loop):
+    for module in (library, rack):
+        monkeypatch.setattr(module, "BUILD_SECONDS", 0.5)
+    (tmp_path / "mine.py").write_text(text := PATCH.format("Sine()") + loop)
+    with pytest.raises(FlexorError, match=rf"mine\.py, line {len(text.splitlines())}: EndlessLoop"):
         render([], {"mine": use("mine")}, folders=[tmp_path])
 
 

@@ -123,11 +123,15 @@ def test_a_crash(on_stage, name):
         sound_a_note(show, band, ears)
 
 
-def test_a_patch_that_raises(on_stage, tmp_path):
+@pytest.mark.parametrize(
+    ("method", "mistake"),
+    [("note", "1 / 0"), ("note", "while True: pass"), ("tick", "while True: pass"), ("build", "while True: pass")],
+)
+def test_a_patch_that_raises_or_never_returns(on_stage, tmp_path, method, mistake):
     (tmp_path / "brittle.py").write_text(
         "from pyo import Sine\nfrom instrument.sound.patch import Patch\n\n"
         "class Brittle(Patch):\n    def build(self):\n        return Sine(mul=0.001)\n\n"
-        "    def note(self, pitch, velocity):\n        1 / 0\n"
+        f"    def note(self, *_):\n        pass\n\n    def {method}(self, *_):\n        {mistake}\n"
     )
     (preset := tmp_path / "preset.toml").write_text(
         'gestures.fingers.model = "dtw"\npatches = { piano = {}, brittle = {} }\n'
@@ -135,10 +139,36 @@ def test_a_patch_that_raises(on_stage, tmp_path):
     )
     with on_stage("--patches", tmp_path, preset=preset) as (show, band, ears):
         sound_a_note(show, band, ears)
-        until(lambda: show.has_complained("brittle.py"))
+        until(lambda: show.has_complained("brittle.py, line 12"))
         band.move("index")  # which lets go
         wait_for_release(show, ears)
         sound_a_note(show, band, ears)
+
+
+@pytest.mark.parametrize("input", ["piano", "mic"])
+def test_jacks_period_changes(need, concert, profile, tmp_path, input):
+    need("jackd", "jack_wait")
+    (preset := tmp_path / "preset.toml").write_text(
+        f'gestures.fingers.model = "dtw"\npatches = {{ piano = {{}}, delay.input = "{input}" }}\n'
+        'map = [{ from = "fingers", to = ["piano", "midi"], notes = "C4" }]'
+    )
+    with (
+        dummy_jack(period=512) as server,
+        listening(server) as ears,
+        playing(*words(profile, preset=preset), environment=server.environment) as (show, band),
+    ):
+        show.ready()
+        for period in (2048, 1024):
+            until(ears.connect)
+            sound_a_note(show, band, ears)
+            show.said.clear()
+            ears.client.blocksize = period
+            wait_for_release(show, ears)
+            until(lambda period=period: show.has_complained(f"period changed to {period}"))
+            until(lambda: show.has_said("ready again"))
+        until(ears.connect)
+        sound_a_note(show, band, ears)
+        assert all(peak < 1 for peak in ears.peaks)
 
 
 def test_jackd_killed_with_its_midi_port(need, concert, profile):

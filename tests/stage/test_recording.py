@@ -120,9 +120,8 @@ def test_a_sync_on_stage_refits_classifiers_as_render_does(profile, tmp_path):
         show.order("arm")
         for ending in ("first", "second"):
             for pose in ("fist", "spread"):
-                show.events.clear()
                 band.move(pose, length=0.8, effort=0.7)
-                until(lambda pose=pose: pose in show.labels("pose"))
+                wait_for_rows(takes, 260)
             show.said.clear()
             show.order("record")
             until(lambda: show.has_said("Recorded"))
