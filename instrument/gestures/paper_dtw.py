@@ -2,27 +2,43 @@
 
 from collections import deque
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
 from instrument.features.clock import Window
-from instrument.features.inputs import INPUTS
+from instrument.features.inputs import INPUTS, Feature
 from instrument.gestures.gesture import Arrays, Decision, Fitted
 from instrument.gestures.held import feature_at
 from instrument.gestures.paper_dtw_matcher import Matcher, MatchOptions
 from instrument.gestures.settings import HeldSettings, InputName
 from instrument.gestures.strikes.settings import FireSettings
-from instrument.takes.take import Array, Layout
+from instrument.takes.take import ACCELEROMETER, EMG, FULL_SCALE, Array, Layout
 
 VELOCITY = 0.6  # a match says nothing of force
 STILL_SECONDS, LONGEST_SECONDS = 0.1, 3.0  # what ends a movement, and how much of it is matched
 
 
+class Plain(NamedTuple):
+    """The newest reading alone, which the paper compares with one of its inputs."""
+
+    stream: str
+    feature: Feature
+    rival: str  # in which the lesson's movements are found, so that both learn the same examples
+
+
+PLAIN_INPUTS = {
+    "raw": Plain(EMG, lambda window: np.abs(window.emg[..., -1, :]) * (100 / FULL_SCALE), "mav"),
+    "acceleration": Plain(ACCELEROMETER, lambda window: window.motion[..., -1, 1:2].copy(), "pitch"),
+}
+
+
 class PaperDtwSettings(FireSettings, MatchOptions):
     model: Literal["wekinator-dtw"]
-    input: InputName = Field("mav", description="`mav` is the paper's feature")
+    input: Literal[InputName, "raw", "acceleration"] = Field(  # type: ignore[valid-type]
+        "mav", description="`mav` is the paper's feature, and `raw` is EMG without it. `acceleration` is the y axis"
+    )
     examples: int = Field(2, ge=1, le=5, description="How many it keeps of each label")
     part: Literal["onset", "static"] = Field(
         "onset", description="Whether an example begins before the movement, or within it"
@@ -34,18 +50,19 @@ class PaperDtwSettings(FireSettings, MatchOptions):
     @field_validator("input")
     @classmethod
     def _suits_the_sensitivity(cls, name: str, info: ValidationInfo) -> str:
-        if name == "pitch" and info.data.get("sensitivity", 100) != 100:
-            raise ValueError("pitch reads no effort for a sensitivity to scale. Remove the sensitivity")
+        if (INPUTS | PLAIN_INPUTS)[name].stream != EMG and info.data.get("sensitivity", 100) != 100:
+            raise ValueError(f"{name} reads no effort for a sensitivity to scale. Remove the sensitivity")
         return name
 
     @property
     def stream(self) -> str:
-        return INPUTS[self.input].stream
+        return (INPUTS | PLAIN_INPUTS)[self.input].stream
 
     @property
     def reading(self) -> HeldSettings:
-        """It reads its input as a held gesture does."""
-        return HeldSettings.model_construct(model=self.model, input=self.input)
+        """It finds movements as a held gesture does."""
+        plain = PLAIN_INPUTS.get(self.input)
+        return HeldSettings.model_construct(model=self.model, input=plain.rival if plain else self.input)
 
 
 class Judge:
@@ -76,7 +93,10 @@ class PaperDtw:
     """A label is released as its match ends. The classes after the last label are silent."""
 
     def __init__(self, settings: PaperDtwSettings, fitted: Fitted, layout: Layout) -> None:
-        self._feature = feature_at(settings.sensitivity / 100, settings.reading, fitted.arrays, layout)
+        gain, plain = settings.sensitivity / 100, PLAIN_INPUTS.get(settings.input)
+        self._feature = feature_at(gain, settings.reading, fitted.arrays, layout)
+        if plain:
+            self._feature = lambda window: gain * plain.feature(window)
         self._judge, self._threshold = Judge(settings, fitted.arrays, layout), float(fitted.arrays["threshold"])
         self._labels, self._distances = fitted.labels, np.full(len(fitted.labels), np.inf)
         self._matched: tuple[str, ...] = ()

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from instrument.errors import FlexorError
+from instrument.features.clock import windows
 from instrument.gestures.gesture import Fitted, Lesson
 from instrument.gestures.held import Steps, find_examples, is_long_enough, layout_of, quoted
 from instrument.gestures.holds import Phase, find_rest
-from instrument.gestures.paper_dtw import Judge, PaperDtwSettings
+from instrument.gestures.paper_dtw import PLAIN_INPUTS, Judge, PaperDtwSettings
 from instrument.gestures.settings import HeldSettings
 from instrument.gestures.strikes.taps import find_taps
 from instrument.gestures.strikes.track import track_of
 from instrument.labels import REST, SILENT
-from instrument.takes.take import EMG, Array
+from instrument.takes.take import EMG, Array, Take
 
 HOLD_SECONDS, LEAD_SECONDS = 1.5, 0.1  # the paper's examples have about 150 frames
 TAP_SECONDS = {"onset": 0.25, "static": 0.12}  # up to the landing
@@ -32,6 +33,8 @@ class Movement(NamedTuple):
 
 
 def fit(settings: PaperDtwSettings, lesson: Lesson) -> Fitted:
+    if any(settings.reading.stream not in take.streams for takes in lesson.values() for take in takes):
+        raise FlexorError(f"It finds movements by {settings.reading.stream}. Record every take with that stream too.")
     taught, calibration, remarks, _ = find_examples(settings.reading, lesson)
     asked = [label for label in dict.fromkeys(settings.labels) if label not in SILENT]
     if not (labels := [label for label in asked if label in taught]):
@@ -41,7 +44,7 @@ def fit(settings: PaperDtwSettings, lesson: Lesson) -> Fitted:
     if REST not in taught:
         remarks.append(f"It has never seen a still hand, and may play notes for one. Record 15 seconds of '{REST}'.")
     layout, names = layout_of(lesson), [*labels, *(label for label in taught if label not in labels)]
-    rows = {label: np.vstack([take.rows for take in taught[label]]) for label in names}
+    rows = {label: _rows(settings, lesson[label], taught[label]) for label in names}
     tap_steps = layout.steps(TAP_SECONDS[settings.part])
     taps = taps_in(settings.reading, lesson, {label: taught[label] for label in labels}, tap_steps)
     movements = {
@@ -54,9 +57,8 @@ def fit(settings: PaperDtwSettings, lesson: Lesson) -> Fitted:
     # A sum over fewer frames is smaller, so what is silent is cut to the same length as what fires.
     length = max(cut.stop - cut.start for each in cuts.values() for cut in each)
     cuts |= {label: _slices(0, len(rows[label]), length) for label in names if label not in labels}
-    examples = [
-        (at, rows[name][cut]) for at, name in enumerate(names) for cut in _spread(cuts[name], settings.examples)
-    ]
+    cuts = {name: _spread(cuts[name], settings.examples) for name in names}
+    examples = [(at, rows[name][cut]) for at, name in enumerate(names) for cut in cuts[name]]
     resting = rows.get(REST, np.zeros_like(rows[labels[0]]))
     centre = find_rest([resting]).centre
     arrays = {
@@ -67,9 +69,18 @@ def fit(settings: PaperDtwSettings, lesson: Lesson) -> Fitted:
         "rest": centre,
         "rest_radius": np.array(2 * np.percentile(np.linalg.norm(resting - centre, axis=1), 95)),
     }
-    played = (np.array(list(map(Judge(settings, arrays, layout), rows[label]))) for label in names)
+    stride = settings.stride(int(arrays["lengths"].max()))
+    unseen = (_without_kept(rows[name], cuts[name], stride) for name in names)
+    played = (np.array(list(map(Judge(settings, arrays, layout), each))) for each in unseen)
     threshold = settings.threshold or _threshold(list(played), list(movements.values()), layout.steps(LATE_SECONDS))
     return Fitted(tuple(labels), layout, {**arrays, "threshold": np.array(threshold)}, tuple(remarks))
+
+
+def _rows(settings: PaperDtwSettings, takes: Sequence[Take], steps: Sequence[Steps]) -> Array:
+    if not (plain := PLAIN_INPUTS.get(settings.input)):
+        return np.vstack([each.rows for each in steps])
+    read = zip((take for take in takes if is_long_enough(settings.reading, take)), steps, strict=True)
+    return np.vstack([plain.feature(windows(take))[-len(each.rows) :] for take, each in read])
 
 
 def taps_in(
@@ -117,6 +128,14 @@ def _slices(start: int, stop: int, length: int) -> list[slice]:
 def _spread(cuts: Sequence[slice], count: int) -> list[slice]:
     count = min(count, len(cuts))
     return [cuts[(2 * at + 1) * len(cuts) // (2 * count)] for at in range(count)]
+
+
+def _without_kept(rows: Array, cuts: Sequence[slice], stride: int) -> Array:
+    """An example's kept frames give way to their neighbours, or noise matching itself would set the threshold."""
+    order = np.arange(len(rows))
+    for cut in cuts:
+        order[cut][::stride] -= 1
+    return rows[order.clip(0)]
 
 
 def _threshold(played: Sequence[Array], movements: Sequence[Sequence[Movement]], late: int) -> float:

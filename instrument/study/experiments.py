@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from instrument.gestures.paper_dtw import PaperDtwSettings
 from instrument.labels import OTHER
 from instrument.study.events import EventTrial
 from instrument.study.material import AnyTrial, Material
@@ -17,7 +18,7 @@ CLASSIFIERS = {"k-NN": "knn", "AdaBoost": "adaboost", "Tree": "tree", "SVM": "sv
 CONTINUOUS = {"NN": "nn", "LR": "lr", "PR": "pr"}
 PAPER_SIZES, DTW_SIZES = (500, 1000, 2000, 4000), (1, 2, 3, 4, 5)
 KINDS = {"Onset": "onset", "Static": "static"}
-INPUT_NAMES = {"mav": "MAV", "raw": "No MAV", "pitch": "Pitch", "acceleration": "Acceleration"}
+INPUT_NAMES = {"mav": "With MAV", "raw": "Without MAV", "pitch": "Pitch", "acceleration": "Acceleration"}
 VARIANTS: dict[str, list[dict[str, Any]]] = {
     "knn": [{"k": 5}, {"k": 25}],
     "adaboost": [{"rounds": 10}, {"base": "stump"}],
@@ -129,16 +130,27 @@ def _on_dtw(material: Material) -> Iterator[Experiment]:
     subject = material.subject
 
     def trial(model: str = "wekinator-dtw", **keys: Any) -> EventTrial:
-        return EventTrial(json.dumps({"model": model, "labels": subject.labels, **keys}))
+        """Without defaults, so that the same settings run once for all tables."""
+        fields = PaperDtwSettings.model_fields
+        own = {key: value for key, value in keys.items() if key == "input" or value != fields[key].default}
+        return EventTrial(json.dumps({"model": model, "labels": subject.labels, **own}))
 
     def paper(**keys: Any) -> EventTrial:
         return trial(input=subject.paper_input, **keys)
 
     default = trial("dtw") if material.has_taps else trial("lda", input=subject.own_input)
     kinds = {"DTW, onset": paper(), "DTW, static": paper(part="static")}
+    has_kinds = material.has_taps or material.has_onsets
+    parts = {"DTW, onset": "onset", "DTW, static": "static"} if has_kinds else {DTW: "onset"}
+    inputs = (subject.paper_input, subject.plain_input) if subject.plain_input else ()
     tables = {
         ACCURACY: {DTW: paper()},
-        ONSET: kinds if material.has_taps or material.has_onsets else {},
+        ONSET: kinds if has_kinds else {},
+        INPUT: {
+            f"{name}, {INPUT_NAMES[each][0].lower()}{INPUT_NAMES[each][1:]}": trial(input=each, part=part)
+            for name, part in parts.items()
+            for each in inputs
+        },
         SIZES: {f"DTW, {size} example{'s' * (size > 1)}": paper(examples=size) for size in DTW_SIZES},
         OPTIONS: {_named(DTW, options): paper(**options) for options in ({}, *VARIANTS["wekinator-dtw"])},
     }

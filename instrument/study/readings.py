@@ -11,10 +11,11 @@ from instrument.gestures.families import FAMILIES, GestureSettings
 from instrument.gestures.gesture import Decision, Fitted, Lesson
 from instrument.gestures.held import Steps, evenly, find_examples, is_long_enough, steps_of
 from instrument.gestures.holds import Phase
+from instrument.gestures.paper_dtw import PLAIN_INPUTS
 from instrument.gestures.settings import ClassifierSettings
 from instrument.labels import REST
 from instrument.study.subjects import Subject
-from instrument.takes.take import FULL_SCALE, Array, Take
+from instrument.takes.take import Array, Take
 
 
 class Reading(NamedTuple):
@@ -42,8 +43,7 @@ def split_of(subject: Subject, lesson: Lesson, unseen: Lesson) -> Split:
         last, every = slice(-len(steps.rows), None), windows(take)
         inputs = {
             paper.input: steps_of(paper, take, examples).rows[last],
-            "raw": np.abs(every.emg[last, -1]) * (100 / FULL_SCALE),
-            "acceleration": every.motion[last, -1, 1:2].copy(),
+            **{name: plain.feature(every)[last] for name, plain in PLAIN_INPUTS.items()},
         }
         return Reading(label, take, steps._replace(rows=steps.rows[:, :0].copy()), inputs)
 
@@ -76,4 +76,4 @@ def streamed(settings: GestureSettings, fitted: Fitted, take: Take) -> Iterator[
     clock, gesture = Clock(take.layout), FAMILIES[type(settings)].play(settings, fitted, take.layout)
     for _, stream, values in take.samples():
         if (window := clock.feed(stream, values)) is not None:
-            yield clock.seconds, gesture.step(window)
+            yield clock.seconds, gesture.step(window) if settings.stream in clock.heard else ()

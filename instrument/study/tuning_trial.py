@@ -1,15 +1,14 @@
 """Plays held-out takes through a gesture, and counts its errors and delays in blocks of time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from instrument.features.clock import Clock, step_rows
+from instrument.features.clock import step_rows
 from instrument.features.placement import at_reference
 from instrument.fitting.fit import fit_gesture
 from instrument.gestures.courses import ARRIVED
-from instrument.gestures.families import FAMILIES, GestureSettings
 from instrument.gestures.gesture import Decision, Fitted, Lesson
 from instrument.gestures.held import find_examples, is_long_enough, steps_of
 from instrument.gestures.holds import Phase
@@ -17,6 +16,7 @@ from instrument.gestures.paper_dtw_fit import taps_in
 from instrument.gestures.settings import ContinuousSettings, HeldSettings
 from instrument.gestures.strikes.settings import FireSettings
 from instrument.labels import REST
+from instrument.study.readings import streamed
 from instrument.study.scores import EARLY_SECONDS, LATE_SECONDS
 from instrument.takes.take import EMG, Array, Take
 
@@ -37,7 +37,7 @@ class Trial(NamedTuple):
 
 
 def trials_of(settings: Any, taught: Lesson, tested: Lesson) -> list[Trial]:
-    name = "mav" if settings.stream == EMG else settings.input  # the one that fills soonest
+    name = "mav" if settings.stream == EMG else "pitch"  # the one that fills soonest
     reading = HeldSettings.model_construct(model=settings.model, input=name)
     tested = {
         label: [at_reference(take) for take in takes if is_long_enough(reading, take)]
@@ -79,16 +79,9 @@ def tallies(variants: Sequence[Any], taught: Lesson, trials: Sequence[Trial]) ->
 def _tally(settings: Any, fitted: Fitted, trial: Trial) -> Array:
     rate, steps = trial.take.layout.step_rate, np.zeros((len(trial.phases), SECONDS + 1))
     count = _count_fires if isinstance(settings, FireSettings) else _count_held
-    count(settings, fitted, trial, list(_played(settings, fitted, trial.take)), steps)
+    count(settings, fitted, trial, [decisions for _, decisions in streamed(settings, fitted, trial.take)], steps)
     steps[:, SECONDS] = 1 / rate
     return np.add.reduceat(steps, np.arange(0, len(steps), round(BLOCK_SECONDS * rate)))
-
-
-def _played(settings: GestureSettings, fitted: Fitted, take: Take) -> Iterator[Sequence[Decision]]:
-    clock, gesture = Clock(take.layout), FAMILIES[type(settings)].play(settings, fitted, take.layout)
-    for _, stream, values in take.samples():
-        if (window := clock.feed(stream, values)) is not None:
-            yield gesture.step(window) if settings.stream in clock.heard else ()
 
 
 def _count_fires(_: Any, fitted: Fitted, trial: Trial, played: list[Sequence[Decision]], steps: Array) -> None:

@@ -53,7 +53,13 @@ def test_the_best_stretch_of_every_third_frame_wins(hop, lengths):
 
 @pytest.mark.parametrize(
     ("label", "keys"),
-    [("fist", {}), ("fist", {"part": "static"}), ("fist", {"matching": "end"}), ("lift", {"input": "pitch"})],
+    [
+        ("fist", {}),
+        ("fist", {"part": "static"}),
+        ("fist", {"matching": "end"}),
+        ("lift", {"input": "pitch"}),
+        ("lift", {"input": "acceleration"}),
+    ],
 )
 def test_it_fires_for_each_simulated_movement_and_is_released(profile, label, keys):
     settings = PaperDtwSettings(model="wekinator-dtw", labels=[label], **keys)
@@ -65,6 +71,17 @@ def test_it_fires_for_each_simulated_movement_and_is_released(profile, label, ke
     assert [value > 0 for _, value in decisions] == [True, False] * 2
     first, last = (2.5, 5) if "matching" in keys else (0, 2.5)  # after the hold, or during it
     assert first < decisions[0][0] - 2 < last and first < decisions[2][0] - 8 < last
+
+
+def test_without_mav_it_fires_for_a_fist_that_it_never_saw(profile):
+    settings = PaperDtwSettings(model="wekinator-dtw", labels=["fist"], input="raw", part="static")
+    fitted = fit_gesture(settings, {each: profile.takes(each) for each in ("rest", "fist")})
+    assert fitted.arrays["frames"] * 1.28 == pytest.approx((fitted.arrays["frames"] * 1.28).round(), abs=1e-3)  # counts
+    take = Player().perform([Move(2, "fist", 2.5)], 8)
+    gesture = PaperDtw(settings, fitted, take.layout)
+    steps = enumerate(zip(*windows(take), strict=True))
+    fires = [at / 100 for at, parts in steps for _, value in gesture.step(Window(*parts)) if value]
+    assert fires and 2 < min(fires) <= max(fires) < 6
 
 
 def test_the_papers_fingers_play_simulated_taps(profile):
