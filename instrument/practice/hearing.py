@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from instrument.practice.entries import place_entries
 from instrument.practice.frames import FRAMES_PER_SECOND, read_frames
 from instrument.practice.pitch import FRAME, measure
 from instrument.practice.segments import SHORTEST, Segmenter
@@ -38,9 +39,10 @@ def hear(path: Path | str, on_progress: Callable[[float], object] = lambda share
     pitch = np.where(periodic & (energy_db > loudest_db - RANGE_DB), frames["pitch"].astype(float), np.nan)
     spans = Segmenter(pitch, frames["clarity"], energy_db).spans()
     notes = np.array([_note(start, stop, pitch, energy_db) for start, stop in spans], NOTE)
-    foreground = frames[energy_db > max(loudest_db - FOREGROUND_DB, SILENCE_DB)]
-    is_music = bool(spans) or np.sum(foreground["steadiness"] > STEADY) > max(len(foreground) / 4, SHORTEST)
-    is_single_line = not (is_music and foreground["mixed"].mean() > MOST_MIXED)
+    place_entries(notes, frames["spectrum_db"])
+    foreground = energy_db > max(loudest_db - FOREGROUND_DB, SILENCE_DB)
+    is_music = bool(spans) or np.sum(frames["steadiness"][foreground] > STEADY) > max(foreground.sum() / 4, SHORTEST)
+    is_single_line = not (is_music and frames["mixed"][foreground].mean() > MOST_MIXED)
     return Hearing(pitch, energy_db, notes["start"].copy(), notes, is_single_line)
 
 

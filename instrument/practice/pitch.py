@@ -6,6 +6,11 @@ from scipy.ndimage import maximum_filter1d
 
 from instrument.practice.frames import HOP, RATE, WIDTH
 
+LOWEST_HZ, HIGHEST_HZ = 36, 3400
+SIZE = 2 * WIDTH
+BIN_HZ = RATE / SIZE
+PARTIAL_HZ = np.arange(0, 3600, BIN_HZ, dtype="f4")
+KEPT_HZ = PARTIAL_HZ[PARTIAL_HZ < 2500]
 FRAME = np.dtype(
     [
         ("pitch", "f4"),  # the best guess, even in noise
@@ -14,14 +19,11 @@ FRAME = np.dtype(
         ("energy_db", "f4"),
         ("steadiness", "f4"),  # the share of the partials that were there a whole frame before; low in noise
         ("mixed", "?"),  # more than one note seems to sound
+        ("spectrum_db", "i1", len(KEPT_HZ)),  # in bytes, so that an hour is small
     ]
 )
-LOWEST_HZ, HIGHEST_HZ = 36, 3400
-SIZE = 2 * WIDTH
 FINE = 4  # lags for each sample, since a high note's period is only five samples
 LAGS = FINE * RATE // LOWEST_HZ
-BIN_HZ = RATE / SIZE
-PARTIAL_HZ = np.arange(0, 3600, BIN_HZ, dtype="f4")
 TUNED_PARTIALS = np.arange(1, 5)
 UNSHARED_PARTIALS = (1, 7, 11, 13)  # which no note of a chord lends to its root
 WINDOW = np.hanning(WIDTH + 1)[:-1].astype("f4")
@@ -42,6 +44,7 @@ def measure(frames: np.ndarray) -> np.ndarray:
     result["periodicity"] = (_correlation(power) / TAPER)[np.arange(len(lag)), lag] * (hertz < HIGHEST_HZ)
     result["pitch"] = 69 + 12 * np.log2(hertz / 440)
     result["energy_db"] = 10 * np.log10((frames**2).mean(axis=0) @ ENERGY_WEIGHTS + TINY)
+    result["spectrum_db"] = (10 * np.log10(power[:, : len(KEPT_HZ)] + TINY)).clip(-128, 127).round()
     partials = _partials(magnitude[:, : len(PARTIAL_HZ)])
     result["mixed"] = _is_mixed(partials, hertz)
     lasting = partials * (np.roll(partials, WIDTH // HOP + 1, axis=0) > 0)

@@ -9,8 +9,10 @@ from instrument.practice.contour import Span, peaks, steady_spans, without_vibra
 
 SHORTEST = 6
 BRIEF = 12  # an attack is over by then
+SPEAKING = 15  # a bowed note may scratch for this long, so a repeat within it must be plain
 GAP = 8  # the longest break in the pitch between two joined notes
 MASKED_DB = 20
+FAINT_DB = 30  # so far below a neighbour, a short sound is a bow or a key being readied
 SAME_SEMITONES = 0.6
 LEAST_DIP = 0.03
 LEAST_ATTACK = 0.23  # a dip in clarity, plus the rise in level that follows it
@@ -36,7 +38,7 @@ class Segmenter:
     def spans(self) -> list[Span]:
         held = [span for span in steady_spans(without_vibrato(self.pitch)) if self._is_note(*span)]
         spans = [self._trimmed(*span) for span in self._parted(self._joined(held))]
-        return [(start, stop) for start, stop in spans if np.isfinite(self.pitch[start:stop]).any()]
+        return [span for span in spans if np.isfinite(self.pitch[slice(*span)]).any() and not self._is_faint(*span)]
 
     def _is_note(self, start: int, stop: int) -> bool:
         """Not a blip, an echo of a louder note, or the blur between two."""
@@ -46,6 +48,10 @@ class Segmenter:
         usual = np.percentile(_around(self.clarity, start, 15, stop - start + 15), 75)
         is_clear = stop - start > BRIEF or np.median(self.clarity[start:stop]) > 0.8 * usual
         return bool(is_clear and self.energy_db[start:stop].max() > masker_db - MASKED_DB)
+
+    def _is_faint(self, start: int, stop: int) -> bool:
+        beside_db = _around(self.energy_db, start, 50, 50).max()
+        return bool(stop - start < 3 * BRIEF and np.median(self.energy_db[start:stop]) < beside_db - FAINT_DB)
 
     def _joined(self, spans: list[Span]) -> list[Span]:
         joined: list[Span] = []
@@ -71,15 +77,15 @@ class Segmenter:
 
     def _parted(self, spans: list[Span]) -> list[Span]:
         """A new pitch wins only after its attack, so look back for that. An attack within a span is a repeat."""
-        attacks = np.array(
-            [at for at, dip in zip(*peaks(-self.clarity, LEAST_DIP), strict=True) if self._is_attack(at, dip)]
-        )
+        dips, depths = peaks(-self.clarity, LEAST_DIP)
         parted: list[Span] = []
         for start, stop in spans:
             edges = [start]
-            for attack in attacks[slice(*np.searchsorted(attacks, [start, stop - GAP]))].tolist():
-                if attack - edges[-1] > GAP:
-                    edges.append(attack)
+            within = slice(*np.searchsorted(dips, [start, stop - GAP]))
+            for at, depth in zip(dips[within].tolist(), depths[within], strict=True):
+                least = LEAST_ATTACK * (2 if at - edges[-1] < SPEAKING else 1)
+                if at - edges[-1] > GAP and self._attack(at, depth) > least:
+                    edges.append(at)
             if parted and start - parted[-1][1] <= GAP:
                 last_start, last_stop = parted.pop()
                 earliest = min(start, max(start - GAP, last_start + SHORTEST))
@@ -88,11 +94,11 @@ class Segmenter:
             parted += pairwise([*edges, stop])
         return parted
 
-    def _is_attack(self, at: int, dip: float) -> bool:
+    def _attack(self, at: int, dip: float) -> float:
         after_db = self.energy_db[at : at + BRIEF].max()
         rise_db = after_db - _around(self.energy_db, at, 4, 3).min()
         is_fading = rise_db < 1 or after_db < _around(self.energy_db, at, 20, 0).max() - 6
-        return not is_fading and dip + ATTACK_PER_DB * rise_db > LEAST_ATTACK
+        return 0 if is_fading else dip + ATTACK_PER_DB * rise_db
 
     def _trimmed(self, start: int, stop: int) -> Span:
         """A struck note begins once it is audible; a bowed or blown one, once its tone has also settled."""

@@ -149,3 +149,16 @@ def test_broken_files_are_named(heard, tmp_path):
             hear(tmp_path / name)
     with pytest.raises(FlexorError, match="not numbers"):
         heard(np.full(RATE, np.nan))
+
+
+def test_a_note_that_swells_under_the_last_begins_as_it_enters(heard):
+    keys, time = [48, 50, 53, 52, 47, 48], clock(3.5)
+    swells = [np.interp(time - 0.4 * at, [0, 0.2, 0.4, 0.6], [0, 1, 1, 0]) for at in range(1, len(keys) + 1)]
+    assert_plays(heard(sum(swell * tone(key + 0 * time) for key, swell in zip(keys, swells, strict=True))), keys)
+
+
+def test_a_faint_touch_before_a_note_is_none(heard):
+    touch = line([72], seconds=0.2)[: round(0.4 * RATE)] / 50
+    sound = line([72])
+    sound[: len(touch)] += np.roll(touch, -RATE // 10)
+    assert_plays(heard(sound), [72])
