@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from statistics import median
 
 import numpy as np
@@ -17,13 +18,15 @@ from pythonosc.udp_client import SimpleUDPClient
 from benchmarks.figures import report
 from instrument.address import LOOPBACK
 
-INPUTS, OUTPUTS, TRIPS = 8, 5, 2000
+OUTPUTS = 5
+SIZES = {8: 2000, 1600: 200}  # inputs, and the round trips timed. A webcam patch sends 1,600
 
 
 def echo(port, back):
     client, dispatcher = SimpleUDPClient(LOOPBACK, back), Dispatcher()
     dispatcher.map("/wek/inputs", lambda _, *values: client.send_message("/wek/outputs", values[:OUTPUTS]))
     server = BlockingOSCUDPServer((LOOPBACK, port), dispatcher)
+    server.max_packet_size = 65536
     client.send_message("/ready", [])
     server.serve_forever()
 
@@ -41,35 +44,35 @@ def trip_seconds(ear, port, packet):
     return time.perf_counter() - start
 
 
-def teach(port):
+def teach(port, inputs):
     """1,000 examples."""
     client, random = SimpleUDPClient(LOOPBACK, port), np.random.default_rng(0)
     for target in range(1, 6):
         client.send_message("/wekinator/control/outputs", [target] * OUTPUTS)
         client.send_message("/wekinator/control/startRecording", [])
-        for row in random.normal(target, 0.3, (200, INPUTS)):
+        for row in random.normal(target, 0.3, (200, inputs)):
             client.send_message("/wek/inputs", row.tolist())
-            time.sleep(0.002)
+            time.sleep(0.002 + inputs / 200_000)
 
 
-def measure(kind, ear, echo_port):
-    port, packet = free_port(), build_msg("/wek/inputs", [2.5] * INPUTS).dgram
+def measure(kind, inputs, ear, echo_port):
+    port, packet = free_port(), build_msg("/wek/inputs", [2.5] * inputs).dgram
     with tempfile.TemporaryDirectory() as folder:
-        words = f"--inputs {INPUTS} --outputs {OUTPUTS} --kind {kind} --listen {port} --send {ear.getsockname()[1]}"
+        words = f"--inputs {inputs} --outputs {OUTPUTS} --kind {kind} --listen {port} --send {ear.getsockname()[1]}"
         command = [sys.executable, "-m", "instrument", "wekinator", "serve", folder, "--headless", *words.split()]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
             try:
                 server.stdout.readline()
-                teach(port)
+                teach(port, inputs)
                 training = trip_seconds(ear, port, build_msg("/wekinator/control/train", []).dgram)
                 ear.sendto(build_msg("/wekinator/control/startRunning", []).dgram, (LOOPBACK, port))
-                trips = [[trip_seconds(ear, each, packet) for each in (port, echo_port)] for _ in range(TRIPS)]
+                trips = [[trip_seconds(ear, each, packet) for each in (port, echo_port)] for _ in range(SIZES[inputs])]
             finally:
                 server.terminate()
     ours, bare = map(median, zip(*trips, strict=True))
-    report(f"Training, {kind}", training, "s")
-    report(f"Round trip, {kind}", ours * 1000, "ms")
-    report(f"Round trip, {kind}", ours / bare, "x echo", most=3)
+    report(f"Training, {inputs} inputs, {kind}", training, "s")
+    report(f"Round trip, {inputs} inputs, {kind}", ours * 1000, "ms")
+    report(f"Round trip, {inputs} inputs, {kind}", ours / bare, "x echo", most=3)
 
 
 if __name__ == "__main__":
@@ -79,5 +82,5 @@ if __name__ == "__main__":
         echo_port = free_port()
         multiprocessing.Process(target=echo, args=(echo_port, ear.getsockname()[1]), daemon=True).start()
         ear.recv(4096)
-        for kind in ("continuous", "classes"):
-            measure(kind, ear, echo_port)
+        for inputs, kind in product(SIZES, ("continuous", "classes")):
+            measure(kind, inputs, ear, echo_port)

@@ -37,8 +37,8 @@ class Kind(StrEnum):
 @app.command()
 def serve(
     folder: Folder,
-    inputs: Annotated[int | None, Option(min=1, max=750, help="Numbers in each input message.")] = None,
-    outputs: Annotated[int | None, Option(min=1, max=750, help="Numbers in each output message.")] = None,
+    inputs: Annotated[int | None, Option(min=1, max=13_000, help="Numbers in each input message.")] = None,
+    outputs: Annotated[int | None, Option(min=1, max=13_000, help="Numbers in each output message.")] = None,
     kind: Annotated[Kind | None, Option(case_sensitive=False, help="Of the outputs; continuous by default.")] = None,
     classes: Annotated[int | None, Option(min=1, help="Classes of each output; 5 by default.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="By default nn, or knn for classes.")] = None,
@@ -58,7 +58,7 @@ def serve(
 
     from instrument.address import parse_address
     from instrument.cli.keys import has_keyboard
-    from instrument.sources.osc_listener import OscListener
+    from instrument.sources import osc_listener
     from instrument.wekinator.opening import Wishes, project_for
     from instrument.wekinator.project import FILE, write_project
     from instrument.wekinator.protocol import Protocol
@@ -68,7 +68,8 @@ def serve(
     here, there = parse_address(listen or str(project.port)), parse_address(send or str(project.send_port))
     if here == there:
         raise FlexorError(f"Flexor would send to itself on {here}. Give --listen and --send different ports.")
-    with suppress(KeyboardInterrupt), OscListener(here) as listener, np.errstate(all="ignore"):
+    osc_listener.MOST_MESSAGE_BYTES = osc_listener.MOST_BYTES  # its usual limit guards audio, and none plays here
+    with suppress(KeyboardInterrupt), osc_listener.OscListener(here) as listener, np.errstate(all="ignore"):
         with suppress(OSError):
             listener.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)
         if not (folder / FILE).exists():

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from io import BytesIO, TextIOWrapper
 from itertools import product
@@ -19,8 +20,9 @@ Choice: TypeAlias = Callable[[Sequence[str]], Sequence[str]]  # of columns, from
 MAX_BYTES = 500_000_000  # some fifteen hours of a Myo's EMG
 HEADER_LINES = 20  # how far down a title may push the header
 BLOCK_LINES = 1000  # parsed at once; only a bad block is searched line by line
-MAX_LINE = 100_000  # characters; the csv module takes little more
+MAX_LINE = 500_000  # characters; enough for the most inputs that a UDP datagram carries
 SEPARATORS = ",;\t| "
+csv.field_size_limit(MAX_LINE)  # under the wrong separator, a line is one cell
 
 
 class Table(NamedTuple):
@@ -46,10 +48,11 @@ class Sheet(NamedTuple):
         return Table(np.vstack([np.empty((0, len(columns))), *blocks]), tuple(remarks))
 
     def read_named(self, chosen: Sequence[str]) -> Table:
-        if unclear := [name for name in chosen if self.names.count(name) != 1]:
+        counts, places = Counter(self.names), {name: at for at, name in enumerate(self.names)}
+        if unclear := [name for name in chosen if counts[name] != 1]:
             problem = f"the header must name the column {unclear[0]!r} exactly once"
             raise FlexorError(f"{self.origin}, line {self.start}: {problem}.")
-        return self.read([self.names.index(name) for name in chosen])
+        return self.read([places[name] for name in chosen])
 
 
 def read_text(path: Path) -> str:

@@ -21,7 +21,7 @@ class Match(NamedTuple):
 
 class Gestures:
     def __init__(self, project: Project, rounds: Sequence[Round]) -> None:
-        self._options, self._columns = project.dtw, np.array(project.outputs[0].inputs) - 1
+        self._options, self._columns = project.dtw, project.outputs[0].columns(len(project.inputs))
         active = [(at, each) for each in rounds for at in each.targets if project.outputs[at].runs]
         classes, examples = [at for at, _ in active], [each.inputs[:, self._columns] for _, each in active]
         self.matcher = Matcher(examples, classes, project.dtw, len(project.outputs)) if active else None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from instrument.errors import FlexorError
 from instrument.folders import replacing
+from instrument.offline.render import check_outputs
 from instrument.outputs.events import as_text
 from instrument.wekinator.project import Project, read_project
 from instrument.wekinator.rounds import FOLDER, Round, read_rounds
@@ -21,6 +22,7 @@ def export_examples(folder: Path, path: Path) -> int:
         raise FlexorError(f"The name {path.name} does not say which format to write. End it in .csv or .arff.")
     if path.resolve().parent == (folder / FOLDER).resolve():
         raise FlexorError(f"{path} is among the project's rounds. Export to another folder.")
+    check_outputs([path])
     rounds = read_rounds(folder, project)
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         if suffix == ".csv":

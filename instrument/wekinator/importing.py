@@ -82,7 +82,7 @@ def _project(file: Path, remarks: list[str]) -> Project:
         remarks.append(f"Wekinator sent to the host {host!r}. To do so again, serve with --send HOST:PORT.")
     if (dtw := sent.find("outputs/wekimini.osc.OSCDtwOutput")) is not None:
         model = _model(models / "model1.xml", remarks)
-        table |= {"outputs": _gestures(dtw, model, len(inputs)), "dtw": _options(model, DTW_TAGS)}
+        table |= {"outputs": _gestures(dtw, model), "dtw": _options(model, DTW_TAGS)}
         if model.findtext("settings/minimumLengthRestriction", "SET_CONSTANT") != "SET_CONSTANT":
             table["dtw"]["min_length"] = 0
     else:
@@ -101,25 +101,25 @@ def _model(path: Path, remarks: list[str]) -> Element:
         return Element("Path")
 
 
-def _gestures(output: Element, model: Element, inputs: int) -> list[dict[str, Any]]:
+def _gestures(output: Element, model: Element) -> list[dict[str, Any]]:
     chosen = [number for number, flag in enumerate(_texts(model, "selectedInputs"), 1) if flag == "true"]
     idle = [index for index, flag in enumerate(_texts(model, "isGestureActive")) if flag == "false"]
-    common = {"kind": "dtw", "model": "dtw", "inputs": chosen or range(1, inputs + 1)}
+    common = {"kind": "dtw", "model": "dtw", "inputs": chosen or None}
     named = zip(_texts(output, "gestureNames"), _texts(output, "gestureOscMessages"), strict=False)
     return [common | {"name": name, "address": to, "runs": at not in idle} for at, (name, to) in enumerate(named)]
 
 
 def _output(output: Element, model: Element, inputs: Sequence[str], remarks: list[str]) -> dict[str, Any]:
     kind, name = "classes" if output.tag.endswith("ClassificationOutput") else "continuous", output.findtext("name")
-    chosen = _texts(model, "inputNames")
-    if not set(chosen) <= set(inputs):
+    chosen = set(_texts(model, "inputNames"))
+    if not chosen <= set(inputs):
         remarks.append(f"{name!r} names inputs that the project lacks, so it uses all inputs.")
-        chosen = []
+        chosen = set()
     return {
         "name": name,
         "kind": kind,
         "model": DEFAULT_MODELS[kind],
-        "inputs": [number for number, each in enumerate(inputs, 1) if each in chosen or not chosen],
+        "inputs": [number for number, each in enumerate(inputs, 1) if each in chosen] or None,
         "low": output.findtext("min", "0"),
         "high": output.findtext("max", "1"),
         "hard_limits": output.findtext("limitType") == "HARD",

@@ -26,6 +26,8 @@ def project_for(folder: Path, wishes: Wishes) -> Project:
     if (folder / FILE).exists():
         _check(project := read_project(folder), wishes, folder)
         return project
+    if folder.is_file():
+        raise FlexorError(f"{folder} is a file. Name a folder for the project.")
     if any(folder.glob("*.wekproj")):
         raise FlexorError(f"{folder} is Wekinator's own project. Bring it over with `flexor wekinator import` first.")
     if not (inputs and outputs):

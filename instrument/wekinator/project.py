@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, ValidationError, model_validator
 
 from instrument.errors import FlexorError
@@ -13,8 +15,8 @@ from instrument.gestures.paper_dtw_matcher import MatchOptions
 from instrument.section import Section, choices, problem
 
 FILE = "project.json"
-MOST_VALUES = 750  # as floats, they fit the longest message that the listener reads
-MOST_NODES = 256
+MOST_VALUES = 13_000  # as floats, they fill a UDP datagram
+MOST_NODES = 16  # by default; more only slow the training of a single output
 Kind: TypeAlias = Literal["continuous", "classes", "dtw"]
 DEFAULT_MODELS = {"continuous": "nn", "classes": "knn", "dtw": "dtw"}
 Text = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]{1,200}$")]
@@ -29,12 +31,12 @@ class Output(Section):
     kind: Kind = "continuous"
     model: str = "nn"
     options: dict[str, Any] = Field(default_factory=dict)
-    inputs: tuple[int, ...] = Field(min_length=1)  # from 1
+    inputs: tuple[int, ...] | None = Field(None, min_length=1)  # from 1; all of them by default
     low: float = 0.0
     high: float = 1.0
     hard_limits: bool = False
     integer: bool = False
-    classes: int = Field(5, ge=1, le=MOST_VALUES)
+    classes: int = Field(5, ge=1, le=MOST_VALUES - 1)
     sends_probabilities: bool = False
     address: OscAddress | None = None  # of a DTW match; by default /NAME
     records: bool = True
@@ -46,13 +48,17 @@ class Output(Section):
         if self.model not in valid:
             raise problem(f"{self.model!r} is no model for {self.kind}. {choices(self.model, valid)}")
         if self.kind != "dtw":
-            self.model_options()
+            self.model_options(1)
         return self
 
-    def model_options(self) -> Options:
+    def columns(self, inputs: int) -> NDArray[np.integer]:
+        """Those that it reads, of that many."""
+        return np.array(self.inputs) - 1 if self.inputs else np.arange(inputs)
+
+    def model_options(self, inputs: int) -> Options:
         """Over Wekinator's defaults, where they differ from Flexor's."""
         defaults: dict[str, dict[str, Any]] = {
-            "nn": {"nodes": min(len(self.inputs), MOST_NODES)},
+            "nn": {"nodes": min(inputs, MOST_NODES)},
             "svm": {"kernel": "poly", "lower_order": False, "gamma": 1.0},
         }
         return MODELS[self.model].options.model_validate(defaults.get(self.model, {}) | self.options)
@@ -86,7 +92,7 @@ class Project(Section):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if any(not 1 <= number <= len(self.inputs) for output in self.outputs for number in output.inputs):
+        if any(not 1 <= number <= len(self.inputs) for output in self.outputs for number in output.inputs or ()):
             raise problem(f"an output's inputs must be numbers from 1 to {len(self.inputs)}.")
         if len({output.kind == "dtw" for output in self.outputs}) > 1:
             raise problem("either all outputs are DTW gestures, or none is.")
@@ -128,7 +134,7 @@ def first_problem(error: ValidationError) -> str:
 def new_project(inputs: int, outputs: int, kind: str = "continuous", **fields: object) -> Project:
     """With Wekinator's names. `fields` are those of every output."""
     stem = "output_" if kind == "dtw" else "outputs-"
-    common = {"kind": kind, "model": DEFAULT_MODELS[kind], "inputs": range(1, inputs + 1), **fields}
+    common = {"kind": kind, "model": DEFAULT_MODELS[kind], **fields}
     table = {
         "inputs": [f"inputs-{number}" for number in range(1, inputs + 1)],
         "outputs": [{"name": f"{stem}{number}", **common} for number in range(1, outputs + 1)],

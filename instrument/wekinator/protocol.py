@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from instrument.errors import FlexorError
+from instrument.section import choices
 from instrument.sources.osc_listener import GARBAGE, Message
 from instrument.wekinator.importing import import_project
 from instrument.wekinator.project import FILE, Deletion, inside
@@ -22,7 +23,7 @@ Arguments: TypeAlias = Sequence[Any]
 
 def _numbers(arguments: Arguments, count: int) -> list[float]:
     if len(arguments) != count:
-        raise FlexorError(f"it has {len(arguments)} values where the project has {count}. Send {count}.")
+        raise FlexorError(f"the project needs {count} values, and it has {len(arguments)}. Send {count}.")
     if not all(isinstance(each, int | float) and abs(each) < LARGEST for each in arguments):
         raise FlexorError("it holds something other than finite numbers. Check what the patch sends.")
     return list(map(float, arguments))
@@ -127,6 +128,7 @@ def _run_project(server: Server, arguments: Arguments) -> None:
     if path.suffix == ".wekproj" and not (folder := inside(path.parent, "flexor")).exists():
         import_project(path, folder)
     server.open(folder)
+    server.say(f"opened {folder}")
     server.start_running()
 
 
@@ -173,8 +175,10 @@ class Protocol:
             elif address.startswith(CONTROL) and (name := address.removeprefix(CONTROL)) in CONTROLS:
                 topic = name
                 CONTROLS[name](server, arguments)
+            elif address.startswith(CONTROL):
+                raise FlexorError(f"there is no such control. {choices(name[:80], list(CONTROLS))}")
             elif message is GARBAGE:
-                raise FlexorError("it is not OSC, or is over 4 kB.")
+                raise FlexorError("it is not OSC.")
             else:
                 raise FlexorError(f"inputs go to {server.project.input_address}, and controls under {CONTROL}.")
         except (FlexorError, OSError) as error:

@@ -58,7 +58,8 @@ def read_rounds(folder: Path, project: Project, last: int | None = None) -> list
         taught: list[int] = []
 
         def columns(names: Sequence[str]) -> list[str]:
-            taught.extend(at for at, until in enumerate(deleted) if number > until and f"output{at + 1}" in names)
+            present = set(names)
+            taught.extend(at for at, until in enumerate(deleted) if number > until and f"output{at + 1}" in present)
             return [*inputs, *(f"output{index + 1}" for index in taught)]
 
         rows, edge = read_table(path, "timestamp", columns).values, 1 + len(inputs)

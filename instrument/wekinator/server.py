@@ -77,7 +77,9 @@ class Server:
         finished, self.round = self.round, None
         if finished:
             finished.close()
-            self.say(f"recorded {finished.count} {'frames' if self.gestures else 'examples'}")
+            self.say(
+                f"recorded {finished.count} {'frame' if self.gestures else 'example'}{'s' * (finished.count != 1)}"
+            )
             self._learn_gestures()
 
     def start_running(self) -> None:

@@ -13,7 +13,7 @@ from instrument.gestures.gesture import Arrays
 from instrument.gestures.models import MODELS
 from instrument.gestures.models.trees import DEPTHS
 from instrument.takes.take import Array
-from instrument.wekinator.project import Output, inside
+from instrument.wekinator.project import MOST_NODES, Output, inside
 
 CONSTANT = "constant"  # in place of a model, where every example has the same target
 LEAST_NN_ROWS = 500  # fewer are repeated, or the network's penalty would keep it from reaching them
@@ -21,17 +21,19 @@ MOST_BYTES = 500_000_000
 
 
 def fit(output: Output, inputs: Array, targets: Array) -> Arrays:
-    columns = np.array(output.inputs) - 1
+    columns = output.columns(inputs.shape[1])
     rows, is_classes = inputs[:, columns], output.kind == "classes"
     levels, answers = np.unique(targets, return_inverse=True)
     # As in Weka, classifiers see each input from 0 to 1.
     centre, scale = (rows.min(0), np.ptp(rows, axis=0)) if is_classes else (rows.mean(0), rows.std(0))
     scale = np.where(np.ptp(rows, axis=0) > 0, scale, np.inf)  # an input that never moved is ignored
+    if output.model == "nn":  # a picture's pixels move together, and their sum would saturate every node
+        scale *= max(1, len(columns) / MOST_NODES) ** 0.5
     own = {"kind": output.kind, "columns": columns, "centre": centre, "scale": scale, "model": CONSTANT}
     own["levels"] = levels if is_classes else [targets.mean(), targets.std()]
     arrays: Arrays = {}
     if len(levels) > 1:
-        model, options, rows = MODELS[output.model], output.model_options(), (rows - centre) / scale
+        model, options, rows = MODELS[output.model], output.model_options(len(columns)), (rows - centre) / scale
         if getattr(options, "k", 0) > len(rows):
             raise FlexorError("it has fewer examples than k. Record more.")
         wanted = answers if is_classes else (targets - targets.mean()) / targets.std()
@@ -50,7 +52,8 @@ class Trained:
 
     def __call__(self, row: Array) -> tuple[float, Array]:
         """The value, and what the model itself said."""
-        said = self._predict((row[self._columns] - self._centre) / self._scale)
+        # In float32, as models keep their arrays. A wider row would have them converted for each message.
+        said = self._predict(((row[self._columns] - self._centre) / self._scale).astype(np.float32))
         if self.kind == "classes":
             return self._levels[said.argmax()], said
         mean, spread = self._levels

@@ -10,6 +10,8 @@ from math import nan
 
 import numpy as np
 import pytest
+from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
+from pythonosc.osc_message_builder import build_msg
 from pythonosc.udp_client import SimpleUDPClient
 
 from instrument.address import LOOPBACK, Address
@@ -22,13 +24,13 @@ from tests.terminal import in_a_terminal
 class Patch:
     def __init__(self, process, port, listener):
         self.process, self.port, self._listener, self.heard = process, port, listener, []
-        self._client = SimpleUDPClient(LOOPBACK, port)
+        self.client = SimpleUDPClient(LOOPBACK, port)
 
     def inputs(self, *values):
-        self._client.send_message("/wek/inputs", list(values))
+        self.client.send_message("/wek/inputs", list(values))
 
     def control(self, name, *arguments):
-        self._client.send_message(f"/wekinator/control/{name}", list(arguments))
+        self.client.send_message(f"/wekinator/control/{name}", list(arguments))
 
     def teach(self, targets, *rows):
         self.control("outputs", *targets)
@@ -101,12 +103,29 @@ def test_a_continuous_project_learns_and_obeys(tmp_path):
         patch.train()
         assert patch.ask(0, 1)[0] == pytest.approx(1, abs=0.01)
         errors = patch.end()
-    assert errors.count("outside the project") == 3 and "1 values where the project has 2" in errors
+    assert errors.count("outside the project") == 3 and "needs 2 values, and it has 1" in errors
     assert list(tmp_path.iterdir()) == [folder]
     header, *rows = exported(folder)
     assert header[3:] == ["'=x", "y", "level", "pitch"]
     assert [row[2:] for row in rows] == [["1", "0", "0", "0", "440"], ["2", "100", "1", "1", "880"]]
     assert "--inputs 3 disagrees" in flexor("wekinator", "serve", folder, "--inputs", 3).stderr
+
+
+@pytest.mark.parametrize("inputs", [1600, 13_000])
+def test_a_picture_is_learned_and_followed(tmp_path, inputs):
+    def picture(place):
+        return (200 * np.exp(-((np.linspace(0, 1, inputs) - place) ** 2) / 0.2)).tolist()
+
+    with served(tmp_path, "--inputs", inputs, "--outputs", 1) as patch:
+        for number, place in enumerate((0.0, 0.25, 0.5, 0.75, 1.0), 1):
+            patch.teach([place], picture(place))
+            until((tmp_path / f"rounds/inputs-{number}.csv").exists)
+        patch.train()
+        bundle = OscBundleBuilder(IMMEDIATELY)  # as openFrameworks sends it
+        bundle.add_content(build_msg("/wek/inputs", picture(0.6)))
+        patch.client.send(bundle.build())
+        assert patch.next("/wek/outputs") == pytest.approx([0.6], abs=0.1)
+        assert not patch.end()
 
 
 def test_examples_survive_a_kill_and_a_deletion(tmp_path):
