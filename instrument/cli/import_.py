@@ -17,7 +17,9 @@ UNITS = {"orientation": "unit quaternion", "accelerometer": "g", "gyro": "degree
 
 
 def import_(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Takes from Flexor or from other programs.")],
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Takes from Flexor or other programs, or a capture's folder.")
+    ],
     profile: Annotated[str | None, Option(metavar="DIR", help="File the takes in this profile.")] = None,
     label: Annotated[str | None, Option(metavar="WORD", help="What they hold. UCI files bring their own.")] = None,
     rate: Annotated[float | None, Option(metavar="HZ", help="Rows a second, where a file does not say.")] = None,
@@ -46,8 +48,12 @@ def import_(
 
 def _one_for_each_take(paths: Sequence[Path]) -> list[Path]:
     """FOLDER/* names a capture several times, and its Euler angles, which repeat its orientation."""
-    from instrument.takes.files import files_of
+    from instrument.takes.files import files_of, takes_in
 
+    def within(path: Path) -> list[Path]:
+        return ([min(files.values()) for files in takes_in(path).values()] if path.is_dir() else []) or [path]
+
+    paths = [file for path in paths for file in within(path)]
     takes: dict[Path, Path] = {}
     for path in [each for each in paths if not each.name.lower().startswith("orientationeuler-")] or paths:
         takes.setdefault(min(files_of(path).values(), default=path).resolve(), path)
@@ -90,6 +96,8 @@ def _file(profile: str, takes: Sequence[tuple[str, "Take", bool]]) -> None:
     from instrument.takes.take import EMG
 
     shelf = Shelf(profile_folder(profile))
+    if shelf.folder.is_file():
+        raise FlexorError(f"{profile} is a file. Name a folder for the profile.")
     taught = [read_files(each.files) for each in [each for each in shelf.takes() if EMG in each.files][:1]]
     emg = [take for take in (*taught, *(take for _, take, _ in takes)) if take.layout.channels]
     if odd := next((take for take in emg if take.layout != emg[0].layout), None):
@@ -97,5 +105,15 @@ def _file(profile: str, takes: Sequence[tuple[str, "Take", bool]]) -> None:
             f"{odd.name} has {odd.layout}, but {emg[0].name} has {emg[0].layout}. Import it into a profile of its own."
         )
     shelf.folder.mkdir(parents=True, exist_ok=True)
+    labels = {label for label, _, _ in takes}
+    filed = {_content(each.label, read_files(each.files)): each for each in shelf.takes() if each.label in labels}
     for label, take, simulated in takes:
-        print(f"Filed as {shelf.add(label, take, simulated=simulated).name} in {shelf.folder}")
+        if (content := _content(label, take)) in filed:  # a copy would let a study test a model on its own examples
+            print(f"Already filed as {filed[content].name} in {shelf.folder}")
+        else:
+            filed[content] = shelf.add(label, take, simulated=simulated)
+            print(f"Filed as {filed[content].name} in {shelf.folder}")
+
+
+def _content(label: str, take: "Take") -> tuple[object, ...]:
+    return label, take.layout, *(hash(each.values.astype("f4").tobytes()) for _, each in sorted(take.streams.items()))

@@ -63,6 +63,7 @@ def test_rectified_emg_is_refused_whatever_its_name(files, render, tmp_path, nam
 @pytest.mark.parametrize("folder", ["capture-emg-through-excel", "capture-imu-through-excel"])
 def test_a_whole_capture_is_filed_once_with_its_pitch(files, tmp_path, folder):
     run("import", *(files / folder).iterdir(), "--profile", tmp_path, "--label", "lift")
+    assert "Already filed" in run("import", files / folder, "--profile", tmp_path, "--label", "lift")
     (take,) = Profile(tmp_path).takes("lift")
     euler = np.genfromtxt(next((files / folder).glob("*Euler*")).read_text().splitlines(), delimiter=",", names=True)
     assert pitch_degrees(*take.streams["orientation"].values.T) == pytest.approx(np.degrees(euler["pitch"]), abs=0.1)
@@ -88,15 +89,15 @@ def test_filing_overwrites_nothing_and_respects_a_lock(phrase, tmp_path):
     with pytest.raises(FlexorError, match="--label"):
         run(*words)
     assert not folder.exists()
-    for _ in range(2):
-        run(*words, "--label", "Pincé")
+    assert "Already" not in run(*words, "--label", "Pincé")
+    assert "Already filed" in run(*words, "--label", "pincé")
     lock(folder, None)
     with pytest.raises(FlexorError, match="locked"):
         run(*words, "--label", "fist")
     assert Profile(folder).labels == ["pincé"]
     for take in Profile(folder).takes("pincé"):
         assert np.array_equal(take.streams["emg"].values, read_take(phrase).streams["emg"].values)
-    assert [('"simulated": true' in note.read_text()) for note in folder.glob("*/note-*")] == [True, True]
+    assert [('"simulated": true' in note.read_text()) for note in folder.glob("*/note-*")] == [True]
 
 
 def test_a_rate_settles_a_capture_from_another_sensor(tmp_path):
