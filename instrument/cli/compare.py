@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from instrument.cli.columns import printable
 from instrument.cli.common import progress, remark
 from instrument.errors import FlexorError
-
-if TYPE_CHECKING:
-    from instrument.practice.performance import Performance
 
 
 class By(StrEnum):
@@ -40,11 +38,11 @@ def compare(
     """
     from instrument.practice import comparison
     from instrument.practice.comparison_report import report_of, summary
-    from instrument.practice.identify.files import distinct, identity, known_files
+    from instrument.practice.files import check_results, distinct, identity, known_files, read_all
+    from instrument.practice.performance import read_performance
     from instrument.reports.page import write_report
 
-    if report and report.suffix.lower() not in (".html", ".htm"):  # or a shell's pattern could overwrite a recording
-        raise FlexorError(f"The report is a web page. Name it with .html, not {report.name}.")
+    check_results(report, inputs=files)
     files = distinct(files)
     ours = set(map(identity, files))
     players = {
@@ -54,9 +52,15 @@ def compare(
     }
     if known and not players:
         raise FlexorError(f"{known} has no other performances. Put some in a folder for each player.")
-    read = _read(files, [path for paths in players.values() for path in paths])
+    remarks: list[str] = []
+    with progress("Reading the performances", 1) as on_progress:
+        read = read_all(files, list(chain(*players.values())), read_performance, on_progress, remarks.append)
+    remark(map(printable, chain(remarks, *(each.remarks for each in read.values()))))
     given = [replace(read[path], name=name) for path, name in zip(files, _names(files, list(players)), strict=True)]
-    theirs = {player: [read[path] for path in paths if path in read] for player, paths in players.items()}
+    theirs = {
+        player: [replace(read[path], name=str(path)) for path in paths if path in read]
+        for player, paths in players.items()
+    }
     with progress("Comparing"):
         found = comparison.compare(given, theirs, ("duration", "energy") if by is By.BOTH else (by.value,))
     remark(map(printable, found.remarks))
@@ -65,28 +69,6 @@ def compare(
         with progress("Drawing"):
             write_report(report, report_of(found))
         print(f"Open {report} for the plots.")
-
-
-def _read(files: Sequence[Path], known: Sequence[Path]) -> dict[Path, "Performance"]:
-    """A known file that cannot be read is left out."""
-    from instrument.practice.performance import read_performance
-
-    read: dict[Path, Performance] = {}
-    remarks: list[str] = []
-    with progress("Reading the performances", len(files) + len(known)) as on_progress:
-        for done, path in enumerate([*files, *known]):
-            try:
-                performance = read_performance(path, lambda share, done=done: on_progress(done + share))  # type: ignore[misc]
-            except FlexorError as error:
-                if done < len(files):
-                    raise
-                remarks.append(f"{error} It is left out.")
-            else:
-                read[path] = replace(performance, name=str(path))
-                remarks += performance.remarks
-            on_progress(done + 1)
-    remark(map(printable, remarks))
-    return read
 
 
 def _names(files: Sequence[Path], players: Sequence[str]) -> list[str]:

@@ -40,8 +40,10 @@ def identify(
     """
     if not files and (ranking or not evaluate):
         raise FlexorError("Name the files to identify. To test on the known players alone, give --evaluate.")
-    for output in filter(None, (ranking, report)):
-        _check_output(output)
+
+    from instrument.practice.files import check_results
+
+    check_results(ranking, report, inputs=files or ())
 
     from instrument.practice.identify import run
     from instrument.practice.identify.report import ranking_of, report_of, summary_of
@@ -67,12 +69,3 @@ def identify(
     if report:
         write_report(report, report_of(found))
     print(*summary_of(found), sep="\n")
-
-
-def _check_output(path: Path) -> None:
-    from instrument.offline.render import check_outputs
-    from instrument.practice.identify.files import is_performance
-
-    check_outputs([path])
-    if is_performance(path):
-        raise FlexorError(f"{path} is a performance, and is never overwritten. Name another file.")

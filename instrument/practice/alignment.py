@@ -31,6 +31,11 @@ class Alignment:
     apart: Array  # (pairs,)
     partings: list[Parting]  # the largest first
 
+    @property
+    def is_lost(self) -> bool:
+        """With so little in common, which moment answers which is only a guess."""
+        return bool(np.mean(self.apart > 1) > 0.5)
+
 
 def align(first: Take, second: Take) -> Alignment:
     streams = [name for name in SENSES if name in first.streams and name in second.streams]

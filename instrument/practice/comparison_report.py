@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from instrument.practice.alignment import Alignment, Parting
 from instrument.practice.comparison import Comparison, Standing
 from instrument.reports.page import Block, Report, Table
@@ -22,7 +20,7 @@ def summary(found: Comparison) -> Iterator[str]:
             yield f"- {each.words}: {each.ours:z.1f} against {each.theirs:z.1f} ({each.unit})"
     for names, alignment in found.alignments.items():
         yield _agreement(names, alignment)
-        for parting in alignment.partings[:SHOWN]:
+        for parting in () if alignment.is_lost else alignment.partings[:SHOWN]:
             yield f"- in the {parting.what}, at {_span(parting, 0)} of the first and {_span(parting, 1)} of the second"
 
 
@@ -67,19 +65,21 @@ def _ranking(standing: Standing) -> Table:
     if standing.by_style:
         columns.append("Place by style")
         caption += " Style weighs touch, timing and pedalling, and tells pianists apart far better."
-        rows = [[*row, standing.by_style.index(str(row[0])) + 1] for row in rows]
+        by_name = {row[0]: row for row in rows}
+        rows = [[*by_name[name], at] for at, name in enumerate(standing.by_style, 1)]
     return Table(caption, columns, rows, 3)
 
 
 def _agreement(names: tuple[str, str], alignment: Alignment) -> str:
     both, count = " and ".join(names), len(alignment.partings)
-    if np.mean(alignment.apart > 1) > 0.5:
+    if alignment.is_lost:
         return f"{both} differ for most of their length. The gestures may not be the same, or the band may have moved."
     return f"{both} part in {count} place{'s' * (count > 1)}." if count else f"{both} keep together throughout."
 
 
 def _partings(names: tuple[str, str], alignment: Alignment) -> Iterator[Table]:
-    if rows := [(_span(each, 0), _span(each, 1), each.what, each.size) for each in alignment.partings[:MOST_PARTINGS]]:
+    rows = [(_span(each, 0), _span(each, 1), each.what, each.size) for each in alignment.partings[:MOST_PARTINGS]]
+    if rows and not alignment.is_lost:
         yield Table("The largest first. A size of 1 is a plain difference.", (*names, "In the", "Size"), rows, 1)
 
 

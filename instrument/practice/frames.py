@@ -40,9 +40,7 @@ def read_frames(path: Path, on_progress: Callable[[float], object]) -> Iterator[
     except OSError as error:
         raise FlexorError(f"Cannot open {path}: {error.strerror}. Check its name and permissions.") from error
     except soundfile.LibsndfileError as error:
-        raise FlexorError(
-            f"Cannot read {path} as sound: {error.error_string} Export it again as WAV, FLAC or MP3."
-        ) from error
+        raise FlexorError(f"{path} is damaged, or of another format. Export it again as WAV, FLAC or MP3.") from error
 
 
 def _blocks(file: soundfile.SoundFile) -> Iterator[np.ndarray]:

@@ -9,6 +9,7 @@ CHORD_SECONDS = 0.05  # a note this soon after another is of the same chord
 LEAST_CASES = 5
 PEDAL_RATE = 100.0
 DOWN = 0.5
+STRAY_DB = 24
 
 Measured = dict[str, float]
 
@@ -58,6 +59,8 @@ def _chord_numbers(notes: np.ndarray) -> np.ndarray:
 
 def _line(performance: Performance, melody: np.ndarray) -> Measured:
     line = performance.notes[melody]
+    if performance.is_heard:  # a squeak between two notes would decide every slope
+        line = line[line["level"] > np.median(line["level"]) - STRAY_DB]
     gaps = np.diff(line["start"]).clip(0.01)
     overlap, leap, louder = line["stop"][:-1] - line["start"][1:], np.diff(line["pitch"]), np.diff(line["level"])
     is_step, is_repeat = (abs(leap) > 0.5) & (abs(leap) < 2.5), abs(leap) < 0.5

@@ -86,17 +86,19 @@ class Difference(NamedTuple):
 def differences(ours: Performance, theirs: Sequence[Performance]) -> tuple[list[Difference], bool]:
     """The plain ones, largest first, and whether they are of the same piece.
 
-    Between pieces, a difference must also stand out from what the music does to it from passage to passage.
+    A difference must also stand out from how it varies between passages, or one odd note could make it.
     """
     piece, *pieces = pieces_of([ours, *theirs])
     same = [each for each, its in zip(theirs, pieces, strict=True) if its == piece]
     others = [measure(each) for each in same or theirs]
-    passages = [] if same else [measure(part) for each in (ours, *theirs) for part in passages_of(each)]
+    passages = [[measure(part) for part in passages_of(each)] for each in (ours, *(same or theirs))]
     found = []
     for name, value in measure(ours).items():
         if (same or name not in OF_THE_PIECE) and (values := [each[name] for each in others if name in each]):
             (plain, unit, sentence), other = WORDS[name], float(np.mean(values))
-            wander = np.std([each[name] for each in passages if name in each] or [0])
+            table = np.array([[part.get(name, np.nan) for part in parts] for parts in passages])
+            varying = table[1:] - table[0] if same else table  # in one piece, the music's part cancels
+            wander = np.std(varying[np.isfinite(varying)].tolist() or [0])
             before, choice, after = sentence.replace("}", "{").split("{")
             words = before + choice.split("|")[value < other] + after
             shown = [LOGARITHMS[name] * np.exp(each / 100) if name in LOGARITHMS else each for each in (value, other)]

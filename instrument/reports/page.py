@@ -44,7 +44,13 @@ class Sound:
     mp3: bytes
 
 
-Block: TypeAlias = str | Table | Plot | Sound  # a string is a paragraph
+@dataclass(frozen=True)
+class Code:
+    caption: str
+    text: str
+
+
+Block: TypeAlias = str | Code | Table | Plot | Sound  # a string is a paragraph
 
 
 @dataclass(frozen=True)

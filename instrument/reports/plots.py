@@ -40,6 +40,11 @@ STYLE: dict[Any, Any] = {
 }
 
 
+def short(name: str) -> str:
+    """A user's name for something, as a label that leaves room for the plot."""
+    return name if len(name) <= 24 else f"{name[:12]}\N{HORIZONTAL ELLIPSIS}{name[-11:]}"
+
+
 def plot(caption: str, draw: Callable[[Figure], object], *, height_inches: float = 3.4) -> Plot:
     """`draw` fills an empty figure. No text is read as mathematics, so give a log axis a ScalarFormatter."""
     with rc_context(STYLE), warnings.catch_warnings():

@@ -25,4 +25,8 @@ def test_a_known_file_is_set_against_the_others(tmp_path):
 
 def test_a_recording_is_never_taken_for_the_report(tmp_path):
     mine = scale(tmp_path / "me" / "scale.mid", 470)
-    assert "Name it with .html" in flexor("compare", "--report", mine, mine).stderr
+    other = scale(tmp_path / "you" / "scale.mid", 120)
+    for command in ("compare", "analyse"):
+        assert "never overwritten" in flexor(command, "--report", other, mine).stderr
+    assert other.read_bytes().startswith(b"MThd")
+    assert "no folder" in flexor("compare", mine, other, "--report", tmp_path / "none" / "page.html").stderr

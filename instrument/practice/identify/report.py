@@ -12,7 +12,7 @@ from instrument.practice.identify.evaluation import Evaluation
 from instrument.practice.identify.model import MIDI, WORDS
 from instrument.practice.identify.run import Findings
 from instrument.reports.page import Block, Cell, Report, Table
-from instrument.reports.plots import COLOURS, INK, plot
+from instrument.reports.plots import COLOURS, INK, plot, short
 from instrument.takes.take import Array
 
 SIMULATED = "Simulated takes: this proves nothing about real players."
@@ -38,7 +38,7 @@ def summary_of(found: Findings) -> list[str]:
         for unit, (accuracy, auc, f_score) in _scores(found, evaluation).items():
             lines.append(f"  {unit}: accuracy {accuracy:.3f}, AUC {auc:.3f}, F-score {f_score:.3f}")
         if len(evaluation.by_amount) > 1:
-            curve = ", ".join(f"{accuracy:.2f} from {amount:.3g}" for amount, accuracy in evaluation.by_amount.round(2))
+            curve = ", ".join(f"{accuracy:.2f} from {amount:.0f}" for amount, accuracy in evaluation.by_amount)
             lines.append(f"  accuracy by {found.unit} of each player: {curve}")
     return lines
 
@@ -53,7 +53,7 @@ def report_of(found: Findings) -> Report:
         lead += [f"{names[0]} is most like {rows[0][1]}."] * (len(names) == 1)
         is_midi = MIDI in found.sources
         caption = "Likeness of style: darker is closer." if is_midi else "Each player's share of the vote, in percent."
-        sections["Who is playing"] = [
+        sections["The likeliest players"] = [
             Table(CLOSED, ["File", "First", "Second", "Third"][: len(rows[0])], rows),
             _grid(caption, found.support * 100, names, players, is_numbered=not is_midi),
         ]
@@ -106,9 +106,8 @@ def _grid(
         axes = figure.subplots()
         low = 0 if is_numbered else cells.min()
         axes.pcolormesh(cells, cmap="Blues", vmin=low, edgecolors="white", linewidth=1)
-        short = [[name if len(name) < 25 else f"…{name[-23:]}" for name in names] for names in (rows, columns)]
-        axes.set_yticks(np.arange(len(rows)) + 0.5, short[0])
-        axes.set_xticks(np.arange(len(columns)) + 0.5, short[1], rotation=90 * (len("".join(short[1])) > 40))
+        axes.set_yticks(np.arange(len(rows)) + 0.5, map(short, rows))
+        axes.set_xticks(np.arange(len(columns)) + 0.5, map(short, columns), rotation=90 * (len("".join(columns)) > 40))
         axes.invert_yaxis()
         axes.grid(False)
         for (row, column), value in np.ndenumerate(cells if is_numbered else []):

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from instrument.errors import FlexorError
+from instrument.practice.files import LAYOUT, distinct, identity, known_files, read_all
 from instrument.practice.identify.choice import DEFAULT, choose_model
 from instrument.practice.identify.cutting import Cutter
 from instrument.practice.identify.evaluation import Evaluation, by_take, evaluate
-from instrument.practice.identify.files import LAYOUT, distinct, identity, known_files
 from instrument.practice.identify.keyboard import guess_by_style
 from instrument.practice.identify.model import MIDI, WORDS, Examples
 from instrument.practice.identify.sources import NOTHING, choose_sources, sources_in
@@ -50,7 +50,9 @@ def identify(
 ) -> Findings:
     files, listed = distinct(files), known_files(folder)
     owners = _owners(listed, files, on_remark)
-    read = _read(files, list(owners), lambda share: on_progress(0.5 * share), on_remark)
+    read = read_all(files, list(owners), _read, lambda share: on_progress(0.5 * share), on_remark)
+    for remark in (remark for each in read.values() if each.take for remark in each.take.remarks):
+        on_remark(remark)
     _check_players(folder, {owners[path] for path in read if path in owners})
     sources = choose_sources({path: sources_in(each) for path, each in read.items()}, source)
     if MIDI in sources:
@@ -104,28 +106,10 @@ def _owners(
     return owners
 
 
-def _read(
-    files: Sequence[Path],
-    known: Sequence[Path],
-    on_progress: Callable[[float], object],
-    on_remark: Callable[[str], object],
-) -> dict[Path, Performance]:
-    """A bad known file is left out; a bad one among `files` is an error."""
-    read = {}
-    for done, path in enumerate([*files, *known], 1):
-        try:
-            performance = read_performance(path)
-            if not sources_in(performance):
-                raise FlexorError(f"{path} {NOTHING}")
-            read[path] = performance
-            for remark in performance.take.remarks if performance.take else ():
-                on_remark(remark)
-        except FlexorError as error:
-            if done <= len(files):
-                raise
-            on_remark(f"Left out: {error}")
-        on_progress(done / (len(files) + len(known)))
-    return read
+def _read(path: Path) -> Performance:
+    if not sources_in(performance := read_performance(path)):
+        raise FlexorError(f"{path} {NOTHING}")
+    return performance
 
 
 def _check_players(folder: Path, players: set[str]) -> None:

@@ -1,9 +1,11 @@
-"""Finds the performances in a folder of known players."""
+"""Finds and reads performances, and keeps outputs from overwriting them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from instrument.errors import FlexorError
+from instrument.offline.render import check_outputs
+from instrument.practice.performance import Performance, Progress
 from instrument.takes.files import is_take_file, takes_in
 
 SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".opus", ".aif", ".aiff", ".caf", ".mid", ".midi"}
@@ -35,7 +37,34 @@ def identity(path: Path) -> Path:
     return next((min(files.values()) for files in takes if path in files.values()), path).resolve()
 
 
-def is_performance(path: Path) -> bool:
+def read_all(
+    files: Sequence[Path],
+    known: Sequence[Path],
+    read: Callable[[Path], Performance],
+    on_progress: Progress,
+    on_remark: Callable[[str], object],
+) -> dict[Path, Performance]:
+    """A bad known file is left out; a bad one among `files` is an error."""
+    performances = {}
+    for done, path in enumerate([*files, *known], 1):
+        try:
+            performances[path] = read(path)
+        except FlexorError as error:
+            if done <= len(files):
+                raise
+            on_remark(f"Left out: {error}")
+        on_progress(done / (len(files) + len(known)))
+    return performances
+
+
+def check_results(*paths: Path | None, inputs: Sequence[Path] = ()) -> None:
+    """`--report *.wav` would otherwise write over the first recording."""
+    check_outputs(outputs := [path for path in paths if path], inputs=inputs)
+    if path := next(filter(_is_performance, outputs), None):
+        raise FlexorError(f"{path} is a performance, and is never overwritten. Name another file.")
+
+
+def _is_performance(path: Path) -> bool:
     return path.is_file() and (path.suffix.lower() in SUFFIXES | UNREAD or is_take_file(path))
 
 
@@ -43,5 +72,5 @@ def _performances_in(folder: Path) -> list[Path]:
     return [
         path
         for path in sorted(folder.rglob("*"))
-        if is_performance(path) and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if _is_performance(path) and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
