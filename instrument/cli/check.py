@@ -66,6 +66,7 @@ def check(
     from instrument.study.expected import check_take, find_expected
     from instrument.takes import lock as locks
     from instrument.takes.files import read_take
+    from instrument.takes.shelf import Shelf
 
     lesson = open_profile(profile)
     if unlock:
@@ -73,9 +74,9 @@ def check(
         return
     if expect is not None and not take:
         raise FlexorError("--expect describes a recorded take. Name the take after the preset.")
+    samples, presets = find_source(source), open_presets(preset, patches)
     if lock:
-        locks.check_unlocked(lesson.folder)
-    presets = open_presets(preset, patches)
+        Shelf(lesson.folder).check_changeable(simulated=samples.is_simulated and not take)
     if take:
         recorded, expected = read_take(take), find_expected(expect, take)
         program = learn(presets[:1], lesson, sync, recorded)[0]
@@ -86,12 +87,11 @@ def check(
         print(_against(expected))
         redo = verdict.redo
     elif has_terminal() and not (headless or playing or no_sync or lock):
-        find_source(source)  # a mistake is easier to read here than in the app
         choice = Choice(profile, source, preset, tuple(patches or ()))
-        show_app(machine_settings(audio=audio), choice, page="check", sync=sync)
+        show_app(machine_settings(audio=audio), choice, source=samples, presets=presets, page="check", sync=sync)
         return
     else:
-        samples, done = find_source(source), None
+        done = None
         with staged(samples, machine_settings(audio=audio)) as stage:
             stage.presets = presets
             stage.load(learn(presets, lesson, sync, samples.take), lesson.folder)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from instrument.errors import FlexorError
 from instrument.sources import source_usage
 
 if TYPE_CHECKING:
@@ -71,10 +72,11 @@ def progress(title: str, total: float | None = None) -> Iterator[Callable[[float
 
 
 def open_preset(name: str) -> "Preset":
-    from instrument.preset.files import read_preset
-    from instrument.sound.library import patch_infos
-
-    return read_preset(name, patch_infos())
+    """For what works on one preset alone."""
+    preset, *others = open_presets(name)
+    if others:
+        raise FlexorError(f"{name} is a set list. Name one of its presets.")
+    return preset
 
 
 def open_presets(name: str, folders: Sequence[Path] | None = None) -> list["Preset"]:

@@ -54,9 +54,9 @@ def play(
     samples, lesson = find_source(source), open_profile(profile)
     choice = Choice(profile, source, preset, tuple(patches or ()))
     if has_terminal() and not headless:
-        choice.presets()  # a mistake is easier to read here than in the app
+        presets = choice.presets()  # a mistake is easier to read here than in the app
         choice.remember()
-        show_app(settings, choice, orders=orders, takes=takes, sync=sync)
+        show_app(settings, choice, source=samples, presets=presets, orders=orders, takes=takes, sync=sync)
         return
     with staged(samples, settings, takes) as stage:  # its processes start while the gestures are learned
         stage.presets, stage.watch = choice.presets(), Watch(choice)

@@ -50,6 +50,7 @@ def teach(
     """
     from instrument.cli.headless import staged
     from instrument.coach.teaching import Teaching
+    from instrument.preset.paths import as_typed
     from instrument.sources import find_source
     from instrument.stage.choice import Choice, create_profile, profile_folder
     from instrument.takes.shelf import checked_label
@@ -59,7 +60,7 @@ def teach(
         return
     settings, samples, presets = machine_settings(audio=audio), find_source(source), open_presets(preset, patches)
     again, more = ([checked_label(label) for label in labels or ()] for labels in (redo, add))
-    if not profile_folder(profile).is_dir():
+    if not (profile and profile_folder(profile).is_dir()):
         if Path(profile).name == profile:
             profile = create_profile(profile)
         else:
@@ -69,8 +70,8 @@ def teach(
         teaching.begin(again + more or teaching.missing, replacing=again)
 
     if has_terminal() and not headless:
-        choice = Choice(profile, source, preset, tuple(patches or ()))
-        show_app(settings, choice, page="teach", request=begin if again or more else None)
+        choice, request = Choice(profile, source, preset, tuple(patches or ())), begin if again or more else None
+        show_app(settings, choice, source=samples, presets=presets, page="teach", request=request)
         return
     with staged(samples, settings) as stage:
         stage.presets = presets
@@ -80,7 +81,11 @@ def teach(
         begin(teaching)
         _lead(stage, teaching)
         _await_learning(stage)
-        print(f"Learned. Next: flexor check, or flexor play {preset}.")
+        allowed = [word for folder in patches or () for word in ("--patches", folder)]
+        words = [preset, "--profile", profile, *["--source", source] * (source != "dongle"), *allowed]
+        print("Learned. Next:", *(as_typed("flexor", name, *words) for name in ("check", "play")), sep="\n  ")
+        return
+    raise FlexorError("The lesson was stopped. The takes so far are kept: run it again to go on.")
 
 
 def _shelve(profile: str, delete: list[str], restore: list[str], *, listing: bool) -> None:
@@ -90,8 +95,11 @@ def _shelve(profile: str, delete: list[str], restore: list[str], *, listing: boo
     chosen = [*map(shelf.find, delete), *(shelf.find(name, deleted=True) for name in restore)]
     for take in map(shelf.move, {(each.name, each.is_deleted): each for each in chosen}.values()):
         print(f"{'Deleted' if take.is_deleted else 'Restored'} {take.name}.")
-    for take in [*shelf.takes(), *shelf.takes(deleted=True)] if listing else ():
-        print(take.name + "  (deleted)" * take.is_deleted)
+    if listing:
+        names = [each.name for each in shelf.takes()] + [
+            f"{each.name}  (deleted)" for each in shelf.takes(deleted=True)
+        ]
+        print("\n".join(names) or "The profile has no takes yet.")
 
 
 def _lead(stage: "Stage", teaching: "Teaching") -> None:

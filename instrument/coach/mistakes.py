@@ -1,9 +1,7 @@
 """Turns the mistakes of a sound check into takes for the lesson."""
 
-import os
 import shutil
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -14,17 +12,16 @@ import numpy as np
 
 from instrument.coach.phrase import EARLY_SECONDS, LEAD_SECONDS, Part
 from instrument.core.program import Program
-from instrument.errors import FlexorError
 from instrument.fitting.fit import fit_preset
-from instrument.folders import cache_folder, unused
+from instrument.fitting.sync import poses_owed, refitted
 from instrument.gestures.families import EVERY_STEP
 from instrument.gestures.faults import block_levels, on_electrodes
 from instrument.labels import OTHER, REST
+from instrument.stage.link import give_way
 from instrument.study.expected import played_in
 from instrument.study.verdict import Verdict, judge, labels_of
-from instrument.takes.files import write_take
-from instrument.takes.lock import check_unlocked
 from instrument.takes.profile import Profile
+from instrument.takes.shelf import Shelf
 from instrument.takes.take import EMG, Stream, Take
 
 AROUND_SECONDS = 0.6  # kept on each side of a stray
@@ -68,8 +65,9 @@ def find_cure(mistakes: dict[str, Take], take: Take, parts: Sequence[Part], prog
     while mistakes:
         with TemporaryDirectory() as scratch:
             copy = shutil.copytree(profile, Path(scratch) / "profile")
-            _write(mistakes, copy, simulated=False)
-            after = faults(fit_preset(program.preset, Profile(copy)))
+            add_to_lesson(mistakes, copy, simulated=False)
+            tried = fit_preset(program.preset, Profile(copy))
+            after = faults(refitted(tried, Profile(copy), poses_owed(tried, take.sync)))
         helpful = {label: each for label, each in mistakes.items() if after[label] < before[label]}
         if len(helpful) == len(mistakes):
             return Cure(mistakes if all(after[label] <= before[label] for label in before) else {})
@@ -78,28 +76,13 @@ def find_cure(mistakes: dict[str, Take], take: Take, parts: Sequence[Part], prog
 
 
 def find_cure_aside(front: Connection, *arguments: Any) -> None:
-    if hasattr(os, "nice"):
-        os.nice(15)
+    give_way()
     front.send(find_cure(*arguments))
 
 
-def check_open(profile: Path, labels: Iterable[str]) -> None:
-    check_unlocked(profile)
-    if profile.resolve().is_relative_to(cache_folder().resolve()):
-        raise FlexorError("The simulated player's lesson is built in. Make a profile of your own in Start.")
-    if not all(os.access(each, os.W_OK) for each in (profile, *(profile / label for label in labels)) if each.exists()):
-        raise FlexorError(f"The profile {profile} is read-only. Copy it, and check the copy.")
-
-
 def add_to_lesson(mistakes: dict[str, Take], profile: Path, *, simulated: bool) -> None:
-    check_open(profile, mistakes)
-    _write(mistakes, profile, simulated=simulated)
-
-
-def _write(mistakes: dict[str, Take], profile: Path, *, simulated: bool) -> None:
     for label, take in mistakes.items():
-        name = unused(profile / label / f"{EMG}-check-{time.strftime('%Y%m%d-%H%M%S')}.csv")
-        write_take(take, profile / label, name.stem.partition("-")[2], simulated=simulated)
+        Shelf(profile).add(label, take, simulated=simulated, prefix="check-")
 
 
 def _cut(take: Take, spans: Sequence[tuple[float, float]]) -> Take:

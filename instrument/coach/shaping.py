@@ -1,71 +1,28 @@
-"""Changing the preset that is playing. The changes live in the stage's presets, so they outlast any screen."""
+"""Changing the preset that is playing. The changes live in the stage's presets, and in a draft on disk."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
-from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
+from instrument.coach.drafts import draft_of, keep_draft, waiting
+from instrument.coach.variants import Variant, Variants, variants_of
 from instrument.core.core import shape_command
 from instrument.errors import FlexorError
-from instrument.fitting.fit import fit_cached
-from instrument.gestures.gesture import Fitted
-from instrument.gestures.models import MODELS, names_in
-from instrument.gestures.settings import IN_PLAY, ContinuousSettings
+from instrument.gestures.settings import ContinuousSettings
 from instrument.preset import editing
-from instrument.preset.knobs import EXAMPLES, Knob, Value, knobs_of, with_value
+from instrument.preset.knobs import Knob, Value, knobs_of, with_value
 from instrument.preset.schema import Preset
-from instrument.stage.link import give_way
 from instrument.stage.stage import Stage
-from instrument.takes.profile import Profile
-
-
-class Variant(NamedTuple):
-    """A continuous gesture with one model and one kind of examples."""
-
-    token: tuple[Path, str]  # the preset's file and the lesson
-    gesture: str
-    settings: ContinuousSettings
-    fitted: Fitted | FlexorError
-
-
-_KEPT: WeakKeyDictionary[Stage, list[Variant]] = WeakKeyDictionary()  # so that coming back needs no wait
-
-
-def fit_variants(front: Connection, saved: Preset, profile: Path, token: tuple[Path, str]) -> None:
-    give_way()
-    lesson = Profile(profile)
-    for name, settings in _variants(saved):
-        try:
-            front.send(Variant(token, name, settings, fit_cached(settings, lesson)))
-        except FlexorError as error:
-            front.send(Variant(token, name, settings, error))
-
-
-def _variants(saved: Preset) -> Iterator[tuple[str, ContinuousSettings]]:
-    """The slowest to fit come last."""
-    for model, examples, (name, settings) in product(names_in("continuous")[::-1], EXAMPLES, saved.gestures.items()):
-        if isinstance(settings, ContinuousSettings):
-            options = settings.options if model == settings.model else MODELS[model].options()
-            yield (
-                name,
-                settings.model_copy(update={"model": model, "examples": examples, "options": options, **IN_PLAY}),
-            )
 
 
 class Shaping:
     """For the present cue, and any other that plays the same file."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: Stage, variants: Variants) -> None:
         assert stage.program and stage.profile
         self._stage, self.cue = stage, min(stage.status.cue, len(stage.programs) - 1)
-        self.saved = editing.as_saved(self.preset)
-        self.variants: dict[tuple[str, str, str], Variant] = {}  # by gesture, model and examples
-        self._wanted: list[tuple[str, ContinuousSettings]] = []
-        self._token = self.preset.origin.path, stage.program.lesson
-        self._fit_variants()
+        self._variants = variants
+        self._look_at_file()
 
     @property
     def preset(self) -> Preset:
@@ -73,13 +30,17 @@ class Shaping:
 
     @property
     def is_current(self) -> bool:
+        """No longer, after another cue, another lesson, or a reloaded file."""
         program = self._stage.program
-        return program is not None and self._stage.status.cue == self.cue and program.lesson == self._token[1]
+        if not program or self._stage.status.cue != self.cue:
+            return False
+        return program.lesson == self._lesson and vars(program.preset.origin) == vars(self._origin)
 
-    def hear(self, variant: Variant) -> None:
-        if variant.token == self._token and (variant.gesture, variant.settings) in self._wanted:
-            self.variants[variant.gesture, variant.settings.model, variant.settings.examples] = variant
-            _KEPT[self._stage] = list(self.variants.values())
+    @property
+    def variants(self) -> dict[tuple[str, str, str], Variant]:
+        """Those that are fitted, by gesture, model and examples."""
+        found = (self._variants.find(self._lesson, *each) for each in variants_of(self.saved))
+        return {(each.gesture, each.settings.model, each.settings.examples): each for each in found if each}
 
     def set(self, key: str, value: Value) -> None:
         stage, knob = self._stage, knobs_of(self.preset)[key]
@@ -89,32 +50,42 @@ class Shaping:
             raise FlexorError(knob.obstacle)
         if value == knob.value:
             return
+        # The ends of one mapping's range show under each of its targets.
+        twins = [
+            each.key for each in knobs_of(self.preset).values() if (each.place, each.end) == (knob.place, knob.end)
+        ]
         if knob.options:
             self._switch(knob, value)
-            return
-        for cue in self._revise(lambda preset: with_value(preset, knob, value)):
-            stage.obey(shape_command(cue, key, value))
+        else:
+            for cue in self._revise(lambda preset: with_value(preset, knob, value)):
+                stage.obey(shape_command(cue, key, value))
+        draft = {name: kept for name, kept in draft_of(self.preset).items() if name not in twins}
+        if not keep_draft(self.preset, draft | ({} if value == knobs_of(self.saved)[key].value else {key: value})):
+            raise FlexorError("No draft can be kept: the data folder is full or read-only. Save before you quit.")
+
+    def bring_back(self) -> None:
+        """Models come last, since they may still be being fitted."""
+        for key, value in sorted(waiting(self.preset).items(), key=lambda change: isinstance(change[1], str)):
+            self.set(key, value)
 
     def revert(self) -> None:
+        """The draft goes too."""
         before = knobs_of(self.saved)
         for knob in editing.changed(self.preset, self.saved):
             self.set(knob.key, before[knob.key].value)
+        keep_draft(self.preset, {})
 
     def save(self) -> Path:
         origin = editing.save(self.preset)
+        keep_draft(self.preset, waiting(self.preset))
         self._revise(lambda preset: preset.read_from(origin))
-        self.saved = editing.as_saved(self.preset)
-        if list(_variants(self.saved)) != self._wanted:  # such as when a model's options have left with it
-            self._fit_variants()
+        self._look_at_file()
         return origin.path
 
-    def _fit_variants(self) -> None:
-        self._wanted, self.variants = list(_variants(self.saved)), {}
-        kept, _KEPT[self._stage] = _KEPT.get(self._stage, []), []
-        for variant in kept:
-            self.hear(variant)
-        if len(self.variants) < len(self._wanted):
-            self._stage.aside("instrument.coach.shaping:fit_variants", self.saved, self._stage.profile, self._token)
+    def _look_at_file(self) -> None:
+        self._origin, self._lesson = self.preset.origin, self._stage.programs[self.cue].lesson
+        self.saved = editing.as_saved(self.preset)
+        self._variants.ask(self._stage, self.saved, self._lesson)
 
     def _switch(self, knob: Knob, value: Value) -> None:
         stage, name = self._stage, str(knob.place[1])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from instrument.coach.mistakes import Cure, add_to_lesson, check_open, mistakes_in
+from instrument.coach.mistakes import Cure, add_to_lesson, mistakes_in
 from instrument.coach.phrase import Part, is_for_a_piano, phrase_for
 from instrument.errors import FlexorError
 from instrument.gestures.faults import on_electrodes
@@ -14,13 +14,16 @@ from instrument.stage.messages import Status
 from instrument.stage.prompts import Prompter
 from instrument.stage.stage import Stage
 from instrument.study.verdict import Listener, Played, Verdict, judge
+from instrument.takes.lock import lock
 from instrument.takes.profile import Profile
+from instrument.takes.shelf import Shelf
 from instrument.takes.sync import SYNC_POSES
 from instrument.takes.take import Take
 
 BAND = Prompt(REST, "Rest your arm where you play", 2.0, 1.5)
 READY_SECONDS = 2.0
 LEAST_QUALITY, LEAST_BATTERY = 0.9, 25
+BRING_NEARER = "Readings are being lost: bring the receiver nearer to the band."
 
 
 class Finding(NamedTuple):
@@ -47,6 +50,12 @@ class SoundCheck:
         self.stop()
         stage.obey(Command("disarm"))
         self._ask(BAND)
+
+    @property
+    def is_current(self) -> bool:
+        """No longer, after another cue or lesson. Its own sync may have the models fitted again."""
+        now = self._stage.program
+        return now is not None and (now.preset, now.lesson) == (self.program.preset, self.program.lesson)
 
     @property
     def seconds(self) -> float:
@@ -79,6 +88,8 @@ class SoundCheck:
 
     def hear(self, status: Status) -> None:
         played = self._listener.hear(status.events)
+        if self.step in ("sync", "phrase") and "source" in self._stage.faults:
+            self.findings["rates"] = Finding("broke down during the check", False, BRING_NEARER)
         if self.step == "band":
             for _, take in self._prompter.feed(status.readings):
                 self._look_at_band(take)
@@ -102,9 +113,17 @@ class SoundCheck:
         if self._stage.syncing:
             self._stage.obey(Command("sync"))
 
+    def check_changeable(self) -> None:
+        Shelf(self._profile).check_changeable(simulated=self._stage.source.is_simulated)
+
+    def lock(self) -> None:
+        self.check_changeable()
+        lock(self._profile, self._stage.sync)
+        self._stage.heed_lock()
+
     def try_mistakes(self) -> None:
         """In the background. A `Cure` then comes as news, for `add`."""
-        check_open(self._profile, self.mistakes)
+        self.check_changeable()
         work = "instrument.coach.mistakes:find_cure_aside"
         self._stage.aside(work, self.mistakes, self._take, self.parts, self.program, self._profile)
         self.mistakes, self.step = {}, "trying"
@@ -131,8 +150,9 @@ class SoundCheck:
             self.findings["electrodes"] = Finding(f"all {channels} work") if channels else Finding("none", None)
         rates = " and ".join(f"{rate:.0f}" for rate in sorted({*map(round, link.rates.values())})[::-1][:2])
         is_steady = link.quality >= LEAST_QUALITY
-        redo = "" if is_steady else "Readings are being lost: bring the receiver nearer to the band."
-        self.findings["rates"] = Finding(f"{rates or 0} Hz, {link.quality:.0%}", is_steady, redo)
+        self.findings["rates"] = Finding(
+            f"{rates or 0} Hz, {link.quality:.0%}", is_steady, "" if is_steady else BRING_NEARER
+        )
         if (battery := link.device.battery if link.device else None) is None:
             self.findings["battery"] = Finding("not reported", None)
         else:
@@ -141,8 +161,8 @@ class SoundCheck:
 
     def _sync(self) -> None:
         lacking = [label for label in SYNC_POSES if label not in Profile(self._profile).labels]
-        if lock := self._stage.lock:
-            self._play(Finding(f"locked on {lock.when}", None))
+        if self._stage.lock:
+            self._play(Finding(f"locked on {self._stage.lock.when}", None))
         elif lacking or not self._stage.layout.channels:
             self._play(Finding(f"cannot sync: no {', '.join(lacking) or 'EMG'} taught", None))
         else:
@@ -158,7 +178,7 @@ class SoundCheck:
             self._play(Finding("skipped", None) if sync is self._old_sync else Finding(str(sync)))
 
     def _play(self, sync: Finding) -> None:
-        self.findings["sync"], self.step = sync, "phrase"
+        self.findings["sync"], self.step, self.program = sync, "phrase", self._stage.program or self.program
         moves = tuple((beat, part.label, part.length) for part in self.parts for beat in part.beats)
         self._clicks = [beat for beat, _, _ in moves]
         self._ask(Prompt("phrase", "Follow the prompts", self.parts[-1].stop, READY_SECONDS, moves))

@@ -76,9 +76,7 @@ class Teaching:
 
     def check(self) -> None:
         """Raises unless it may be taught."""
-        self.shelf.check_changeable()
-        if self._stage.source.is_simulated and not all(each.is_simulated for each in self.taken):
-            raise FlexorError("This profile is a real arm's, and the simulator would spoil it. Choose another source.")
+        self.shelf.check_changeable(simulated=self._stage.source.is_simulated)
 
     def begin(self, labels: Iterable[str], *, replacing: Collection[str] = ()) -> None:
         self.check()

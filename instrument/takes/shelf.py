@@ -56,17 +56,20 @@ class Shelf:
                 return each
         raise FlexorError(f"There is no {'deleted ' * deleted}take {name!r}. Name one as --list does: LABEL/ID.")
 
-    def check_changeable(self) -> None:
+    def check_changeable(self, *, simulated: bool = False) -> None:
+        """`simulated` is whether the change would come from the simulator."""
         if self.folder.resolve().is_relative_to(cache_folder().resolve() / "simulated"):
-            raise FlexorError("The simulated player's profile is built in. To teach, make a new profile.")
+            raise FlexorError("The simulated player's profile is built in. Make a profile of your own in Start.")
         if not (os.access(self.folder, os.W_OK) and self.folder.stat().st_mode & 0o222):
-            raise FlexorError(f"The profile {self.folder.name} is read-only. Teach a copy, or a new profile.")
+            raise FlexorError(f"The profile {self.folder.name} is read-only. Use a copy, or a new profile.")
         check_unlocked(self.folder)
+        if simulated and not all(each.is_simulated for each in self.takes()):
+            raise FlexorError("This profile is a real arm's, and the simulator would spoil it. Choose another source.")
 
-    def add(self, label: str, take: Take, *, simulated: bool = False) -> Shelved:
+    def add(self, label: str, take: Take, *, simulated: bool = False, prefix: str = "") -> Shelved:
         """It is written out of sight first, so that a full disk leaves no half of a take."""
         self.check_changeable()
-        label, take_id = checked_label(label), f"{datetime.now():%Y%m%d-%H%M%S}"
+        label, take_id = checked_label(label), f"{prefix}{datetime.now():%Y%m%d-%H%M%S}"
         with tempfile.TemporaryDirectory(dir=self.folder, prefix=".draft-") as draft:
             write_take(take, Path(draft), take_id, simulated=simulated)
             return self.move(Shelved(label, take_id, takes_in(Path(draft))[take_id], is_deleted=True))

@@ -17,17 +17,23 @@ from textual.events import Key
 from textual.screen import Screen
 from textual.widgets import Input
 
+from instrument.coach.drafts import on_drafts
+from instrument.coach.variants import Variant, Variants
 from instrument.commands import COMMANDS
 from instrument.errors import FlexorError
 from instrument.fitting.learn import Learned
 from instrument.machine.bindings import HeldKeys
 from instrument.machine.settings import Settings
 from instrument.messages import Command, Notice
+from instrument.preset.schema import Preset
 from instrument.simulator.keys import move_for_key
+from instrument.sources import find_source
+from instrument.sources.source import Source
 from instrument.stage.choice import Choice
 from instrument.stage.messages import Recorded
 from instrument.stage.stage import Stage
 from instrument.stage.watch import Watch
+from instrument.takes.profile import Profile
 from instrument.tui.look import THEME
 from instrument.tui.screens.page import PAGES, Page
 
@@ -51,6 +57,8 @@ class Flexor(App[None]):
         settings: Settings,
         choice: Choice | None = None,
         *,
+        source: Source | None = None,
+        presets: Sequence[Preset] = (),
         page: str = "perform",
         orders: Sequence[str] = (),
         takes: Path | None = None,
@@ -58,7 +66,10 @@ class Flexor(App[None]):
         is_demo: bool = False,
         request: Callable[[Any], None] | None = None,
     ) -> None:
-        """With a choice, it opens at that page. The `orders` are commands to obey once the gestures are learned."""
+        """With a choice, it opens at that page. Give its source and presets too, where they have been read already.
+
+        The `orders` are commands to obey once the gestures are learned.
+        """
         super().__init__()
         if sys.platform != "win32":
             from instrument.tui.driver import PromptDriver
@@ -67,9 +78,12 @@ class Flexor(App[None]):
             resource_tracker.ensure_running()  # it needs the real stderr, which the running app replaces
         self.settings, self.choice = settings, choice
         self.stage: Stage | None = None
+        self.variants = Variants()
         self.page_name = page if choice else "start"
         self.notice: tuple[Notice, float] | None = None  # the latest, and when it came
-        self._orders, self._takes, self._sync = list(orders), takes, sync
+        self._orders, self._takes = list(orders), takes
+        self._open_first = choice and partial(self.open, choice, source, presets, sync)
+        self._played: dict[Path, Preset] = {}
         self.request = request  # what the command line asks of the first page, which takes it
         self._page: Page | None = None
         self._owes_a_demo, self._held = is_demo, HeldKeys()
@@ -81,36 +95,43 @@ class Flexor(App[None]):
         self.theme = THEME.name
         self._page = resolve_name(PAGES[self.page_name].screen)()
         self.push_screen(self._page)
-        if self.choice:
-            self.call_after_refresh(self.open, self.choice)
+        if self._open_first:
+            self.call_after_refresh(self._open_first)
         self.set_interval(FRAME_SECONDS, self._frame)
 
     def on_unmount(self) -> None:
         self.close_stage()
+        self.last_words += filter(None, [on_drafts(self._played.values())])
 
     def close_stage(self, *, has_crashed: bool = False) -> None:
+        self._note_presets()
         stage, self.stage = self.stage, None
         if stage:
             stage.close(has_crashed=has_crashed or bool(self.return_code))
             self.last_words += [notice.text for notice in stage.take_last_words()]
 
-    def open(self, choice: Choice) -> bool:
-        """Whether it could. A stage with the same source stays, so that the band need not connect again."""
-        from instrument.sources import find_source
+    def _note_presets(self) -> None:
+        """Before they are left, so that their drafts are told of at the end."""
+        self._played |= {each.origin.path: each for each in self.stage.presets} if self.stage else {}
 
+    def open(
+        self, choice: Choice, source: Source | None = None, presets: Sequence[Preset] = (), sync: Path | None = None
+    ) -> bool:
+        """Whether it could. A stage with the same source stays, so that the band need not connect again."""
+        self._note_presets()
         try:
-            presets, folder = choice.presets(), choice.folder
+            presets, folder = presets or choice.presets(), Profile(choice.folder).folder
             if not (self.stage and self.choice and self.choice.source == choice.source):
-                source = find_source(choice.source)
+                source = source or find_source(choice.source)
                 self.close_stage()
-                self.stage = Stage(source, self.settings, takes=self._takes)
+                self.stage, self.variants = Stage(source, self.settings, takes=self._takes), Variants()
             self.choice = choice
-            self.stage.open(presets, folder, self._sync)
+            self.stage.open(presets, folder, sync)
             self.stage.watch = Watch(choice)
         except (FlexorError, OSError) as error:
             self.tell(str(error), is_fault=True)
+            self.action_show("start")
             return False
-        self._sync = None
         return True
 
     def tell(self, text: str, *, is_fault: bool = False) -> None:
@@ -139,6 +160,10 @@ class Flexor(App[None]):
             gc.freeze()  # a collection that walks every library would hold up a key
             while self._orders:
                 self.action_obey(self._orders.pop(0))
+            if self.stage and (words := on_drafts(self.stage.presets, are_playing=True)):
+                self.tell(" ".join([*news.remarks, words]))
+        if isinstance(news, Variant):
+            self.variants.hear(news)
         if isinstance(news, Notice):
             self.notice = news, time.monotonic()
         if isinstance(news, Recorded):
@@ -196,7 +221,10 @@ class Flexor(App[None]):
     def action_show(self, name: str) -> None:
         if not self.stage and name != "start":
             self.tell("Choose a profile, a source and a preset first, then press Enter.")
-        elif name != self.page_name and self.screen is self._page:
+            return
+        while self.screen is not self._page:
+            self.pop_screen()
+        if name != self.page_name:
             self.page_name, self._page = name, resolve_name(PAGES[name].screen)()
             self.switch_screen(self._page)
 

@@ -13,8 +13,9 @@ from instrument.coach.mistakes import Cure
 from instrument.coach.phrase import Part, is_for_a_piano, phrase_for
 from instrument.coach.soundcheck import SoundCheck
 from instrument.labels import OTHER, REST, SILENT
+from instrument.messages import Notice
 from instrument.stage.messages import Status
-from instrument.takes.lock import lock, unlock
+from instrument.takes.lock import unlock
 from instrument.tui.look import AMBER, DIM, INK, ROSE, TEAL, VIOLET
 from instrument.tui.screens.page import Page
 from instrument.tui.widgets.big import Big
@@ -27,12 +28,12 @@ MARKS = {True: "good", False: "bad", None: "none"}
 class Check(Page):
     CSS_PATH = "check.tcss"
     BINDINGS: ClassVar = [
-        Binding("enter", "begin", "Begin"),
-        Binding("s", "skip", "Skip sync"),
-        Binding("i", "playing", "Playing"),
-        Binding("a", "add", "Add mistakes"),
-        Binding("l", "lock", "Lock"),
-        Binding("u", "unlock", "Unlock"),
+        Binding("enter", "begin", "Begin", tooltip="Begin the check. Escape stops it"),
+        Binding("s", "skip", "Skip sync", tooltip="Skip the sync"),
+        Binding("i", "playing", "Playing", tooltip="Also count strays over ordinary playing"),
+        Binding("a", "add", "Add mistakes", tooltip="Add the mistakes to the lesson, if that mends them"),
+        Binding("l", "lock", "Lock", tooltip="After a verdict: lock the profile and its sync for the show"),
+        Binding("u", "unlock", "Unlock", tooltip="Unlock them"),
     ]
 
     _check: SoundCheck | None = None
@@ -52,12 +53,20 @@ class Check(Page):
     def _is_under_way(self) -> bool:
         return bool(self._check and not self._check.verdict)
 
+    @property
+    def _is_at_a_piano(self) -> bool:
+        return bool(self.app.stage and self.stage.program and is_for_a_piano(self.stage.program.preset))
+
     def hear(self, news: object) -> None:
-        if self._check and self.app.stage and self._check.program is not self.stage.program:
+        if self._check and self.app.stage and not self._check.is_current:
             self.escape()  # it spoke of other models
             self._check = None
         if self._check and self.app.stage and isinstance(news, Status):
             self._check.hear(news)
+        if self._check and isinstance(news, Notice) and news.topic == "sync" and not news.is_fault:
+            self.app.notice = None  # the check says it in its own words
+        if self._check and self._check.step == "trying" and isinstance(news, Notice) and news.topic == "crew":
+            self._check.step = "verdict"
         if self._check and self._check.step == "trying" and isinstance(news, Cure):
             with self.telling_faults():
                 self._check.add(news)
@@ -77,9 +86,9 @@ class Check(Page):
     def check_action(self, action: str, parameters: tuple[Any, ...]) -> bool:
         check, is_locked = self._check, bool(self.app.stage and self.stage.is_locked)
         return {
-            "begin": not self._is_under_way,
+            "begin": bool(self.app.stage) and not self._is_under_way,
             "skip": not is_locked and (not check or check.step in ("band", "sync")),
-            "playing": not check,
+            "playing": not check and not self._is_at_a_piano,
             "add": bool(check and check.mistakes),
             "lock": bool(check and check.verdict) and not is_locked,
             "unlock": is_locked and not self._is_under_way,
@@ -104,9 +113,8 @@ class Check(Page):
 
     def action_lock(self) -> None:
         with self.telling_faults():
-            if self.stage.profile:
-                lock(self.stage.profile, self.stage.sync)
-                self.stage.heed_lock()
+            if self._check:
+                self._check.lock()
 
     def action_unlock(self) -> None:
         with self.telling_faults():
@@ -161,8 +169,7 @@ class Check(Page):
         return "check", INK, "Press Enter, then follow the prompts. It needs no more keys."
 
     def _band_rows(self) -> Iterable[Row]:
-        check, program = self._check, self.stage.program
-        plays = self._playing or bool(program and is_for_a_piano(program.preset))
+        check, plays = self._check, self._playing or self._is_at_a_piano
         plans = {
             **dict.fromkeys(("electrodes", "rates", "battery"), ""),
             "sync": "locked" if self.stage.lock else "rest, fist, spread" if self._syncs else "to be skipped",
@@ -185,7 +192,7 @@ class Check(Page):
             tally, count = tallies.get(part.label), len(part.beats)
             hits = "●" * (tally.hits if tally else 0)
             if tally and now >= part.stop:
-                words = f"{tally.hits}/{count} {tally.mistakes}"
+                words = ", ".join(filter(None, [f"{tally.hits}/{count}", tally.mistakes]))
                 yield Row(MARKS[tally.is_good], part.label, words, hits.ljust(count, "✗").ljust(4))
             else:
                 is_now = check and verdict and part is check.part

@@ -1,5 +1,6 @@
 """The keys, and how to read the screens."""
 
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.table import Table
@@ -33,7 +34,12 @@ class Help(Screen[None]):
 
     def compose(self) -> ComposeResult:
         bound = {name: (self.app.settings.key_for(name), entry.about) for name, entry in COMMANDS.items()}
+        page = PAGES[self.app.page_name]
+        own = {
+            each.key_display or each.key: each.tooltip for each in resolve_name(page.screen).BINDINGS if each.tooltip
+        }
         sections = {
+            **({f"On {page.title}": own} if own else {}),
             "Anywhere": {
                 "space": "Arm, or disarm",
                 "escape": f"Panic. {COMMANDS['panic'].about}",

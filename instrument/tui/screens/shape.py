@@ -10,12 +10,15 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
-from instrument.coach.shaping import Shaping, Variant
+from instrument.coach.drafts import waiting
+from instrument.coach.shaping import Shaping
+from instrument.coach.variants import Variant
 from instrument.gestures.gesture import Fitted
 from instrument.gestures.settings import ContinuousSettings
 from instrument.preset.editing import changed, where_saved
 from instrument.preset.knobs import Knob, knobs_of
 from instrument.stage.messages import Status
+from instrument.stage.watch import Watch
 from instrument.tui.screens.page import Page
 from instrument.tui.widgets.drawing import plain
 from instrument.tui.widgets.gestures import Panel, panels_of
@@ -31,13 +34,14 @@ class Shape(Page):
         Binding("up", "move(-1)", show=False),
         Binding("pagedown", "move(8)", show=False),
         Binding("pageup", "move(-8)", show=False),
-        Binding("right", "turn(1)", "Change", key_display="↑↓←→"),
+        Binding("right", "turn(1)", "Change", key_display="↑↓←→", tooltip="Choose a line, and change it"),
         Binding("left", "turn(-1)", show=False),
-        Binding("shift+right", "turn(10)", show=False),
+        Binding("shift+right", "turn(10)", show=False, key_display="shift ←→", tooltip="Ten steps at a time"),
         Binding("shift+left", "turn(-10)", show=False),
-        Binding("s", "save", "Save"),
-        Binding("u", "revert", "Revert"),
-        Binding("backspace", "revert_one", show=False),
+        Binding("s", "save", "Save", tooltip="Save to the preset's file"),
+        Binding("u", "revert", "Revert", tooltip="Revert all, and discard the draft"),
+        Binding("d", "bring_back", show=False, tooltip="Bring back the changes that were left unsaved"),
+        Binding("backspace", "revert_one", show=False, tooltip="Revert the chosen line"),
     ]
 
     def body(self) -> ComposeResult:
@@ -58,8 +62,7 @@ class Shape(Page):
                 yield self._attacks
 
     def hear(self, news: object) -> None:
-        if isinstance(news, Variant) and self._shaping:
-            self._shaping.hear(news)
+        if isinstance(news, Variant):
             self._shown = None
         for event in news.events if isinstance(news, Status) else ():
             if (panel := self._panels.get(event.gesture)) and panel.is_mounted:
@@ -68,7 +71,7 @@ class Shape(Page):
     def draw(self) -> None:
         stage = self.stage
         if not (self._shaping and self._shaping.is_current):
-            self._shaping = Shaping(stage) if stage.program and stage.status.cue < len(stage.programs) else None
+            self._shaping = Shaping(stage, self.app.variants) if stage.status.cue < len(stage.programs) else None
             self._shown, self._clicks = None, 0
         self._pause = max(0, self._pause - 1)
         if not self._pause:
@@ -87,8 +90,14 @@ class Shape(Page):
         """Clicks add up until the next frame."""
         self._clicks += clicks
 
+    def action_bring_back(self) -> None:
+        if self._shaping and waiting(self._shaping.preset):
+            with self.telling_faults():
+                self._shaping.bring_back()
+                self.app.tell("The draft is playing. Press s to save it, or u to discard it.")
+
     def action_revert(self) -> None:
-        self._clicks = 0
+        self._clicks, self._shown = 0, None
         if self._shaping:
             with self.telling_faults():
                 self._shaping.revert()
@@ -113,6 +122,7 @@ class Shape(Page):
             elif new != old and self.app.choice:
                 self.app.choice = replace(self.app.choice, preset=new.stem)
                 self.app.choice.remember()
+                self.stage.watch = Watch(self.app.choice)
             self.app.tell(words)
 
     def _turn(self) -> None:
@@ -130,7 +140,9 @@ class Shape(Page):
         unsaved = changed(preset, shaping.saved)
         self._list.set(Listing(self._knobs, self._chosen, frozenset(knob.key for knob in unsaved)))
         self._list.border_title = Text(plain(preset.name))
-        self._list.border_subtitle = f"* {len({(each.place, each.end) for each in unsaved})} unsaved" * bool(unsaved)
+        count, draft = len({(each.place, each.end) for each in unsaved}), waiting(preset)
+        notes = [f"d brings back {len(draft)} from the draft"] * bool(draft) + [f"* {count} unsaved"] * bool(count)
+        self._list.border_subtitle = " · ".join(notes)
         self._lay_out_panels()
         if self._knobs:
             knob = self._knobs[self._chosen]

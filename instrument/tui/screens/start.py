@@ -1,6 +1,5 @@
 """Choosing a profile, a source and a preset."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -13,6 +12,7 @@ from textual.containers import Horizontal
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
+from instrument.coach.drafts import on_drafts
 from instrument.errors import FlexorError
 from instrument.preset.files import named_presets
 from instrument.sources import offered_sources
@@ -21,10 +21,11 @@ from instrument.takes.profile import Profile
 from instrument.tui.look import AMBER
 from instrument.tui.screens.page import Page
 from instrument.tui.widgets.big import Big
+from instrument.tui.widgets.box import Box
 from instrument.tui.widgets.drawing import plain
 
-TYPE = "…"  # the last entry of each list asks for words
 SOURCES = offered_sources()
+SHOWN_AS = {"simulator:keys": "simulator", "simulator": "simulator:loop"}
 COLUMNS = {
     "profile": ("New profile…", "A name for the new profile, or the path of a folder of takes"),
     "source": ("Another…", "Such as osc:5432, dongle:ADDRESS or replay:TAKE"),
@@ -45,17 +46,17 @@ class Start(Page):
     def body(self) -> ComposeResult:
         self._known = self.app.choice or last_choice()
         self._choice, self._typing = self._known or Choice(), ""
+        self._listed: dict[str, list[str]] = {}
         (title := Big(id="title")).set(("flexor", AMBER))
         yield title
         with Horizontal(id="columns"):
             for column in COLUMNS:
                 (options := Column(id=column, classes="panel")).border_title = column.capitalize()
                 yield options
-        yield Input(compact=True)
+        yield Box()
         yield Static(id="about")
 
     def on_mount(self) -> None:
-        self.query_one(Input).display = False
         for column in COLUMNS:
             self._fill(column)
         self.query_one("#profile").focus()
@@ -63,17 +64,17 @@ class Start(Page):
             self._look_for_a_band()
 
     def _fill(self, column: str) -> None:
-        names: Iterable[str] = {"profile": [*profiles(), SIMULATED], "source": SOURCES, "preset": named_presets()}[
-            column
-        ]
-        names = list(dict.fromkeys([*names, chosen := getattr(self._choice, column)]))
+        """What was typed or remembered stays in the list when the cursor leaves it."""
+        offered = {"profile": [*profiles(), SIMULATED], "source": [*SOURCES], "preset": [*named_presets()]}[column]
+        chosen = getattr(self._choice, column)
+        names = self._listed[column] = list(dict.fromkeys([*offered, *self._listed.get(column, ()), chosen]))
         options = self.query_one(f"#{column}", OptionList)
         entries = [
             Option(Text(f"{'●' if name == chosen else ' '} {_short(name)}", no_wrap=True, overflow="ellipsis"), name)
             for name in names
         ]
         with options.prevent(OptionList.OptionHighlighted):
-            options.set_options([*entries, Option(f"+ {COLUMNS[column][0]}", TYPE)]).highlighted = names.index(chosen)
+            options.set_options([*entries, Option(f"+ {COLUMNS[column][0]}")]).highlighted = names.index(chosen)
         self._describe()
 
     @work(thread=True)
@@ -96,7 +97,8 @@ class Start(Page):
         try:
             preset, *others = choice.presets()
             about = f"A set list of {1 + len(others)} presets." if others else f"{preset.name}. {preset.about}"
-        except FlexorError as error:
+            about = on_drafts([preset, *others]) or about
+        except (FlexorError, OSError) as error:
             about = str(error)
         self.query_one("#about", Static).update(
             Text(f"{SOURCES.get(choice.source, plain(choice.source))}\n{plain(about)}")
@@ -104,17 +106,17 @@ class Start(Page):
 
     @on(OptionList.OptionHighlighted)
     def _move(self, event: OptionList.OptionHighlighted) -> None:
-        if event.option_id and event.option_id != TYPE and event.option_list.id:
+        if event.option_id and event.option_list.id:
             self._choose(event.option_list.id, event.option_id)
 
     @on(OptionList.OptionSelected)
     def _select(self, event: OptionList.OptionSelected) -> None:
-        if event.option_id != TYPE:
+        if event.option_id:  # the last entry has none, and asks for words
             self.action_begin()
             return
-        self._typing, box = event.option_list.id or "", self.query_one(Input)
-        box.placeholder, box.value, box.display = COLUMNS[self._typing][1], "", True
-        box.focus()
+        self._typing, box = event.option_list.id or "", self.query_one(Box)
+        box.placeholder = COLUMNS[self._typing][1]
+        box.open()
 
     @on(Input.Submitted)
     def _typed(self, event: Input.Submitted) -> None:
@@ -129,6 +131,7 @@ class Start(Page):
         except (FlexorError, OSError, RuntimeError) as error:
             self.app.tell(str(error), is_fault=True)
         else:
+            self.app.notice = None
             self.escape()
 
     def escape(self) -> None:
@@ -148,4 +151,4 @@ class Start(Page):
 
 
 def _short(name: str) -> str:
-    return plain(name.replace("\\", "/").rstrip("/").rpartition("/")[2].removesuffix(":keys"))
+    return SHOWN_AS.get(name) or plain(name.replace("\\", "/").rstrip("/").rpartition("/")[2])

@@ -15,6 +15,7 @@ from instrument.stage.messages import Status
 from instrument.takes.shelf import Shelved
 from instrument.tui.look import AMBER, INK, ROSE, TEAL, VIOLET
 from instrument.tui.screens.page import Page
+from instrument.tui.widgets.box import Box
 from instrument.tui.widgets.drawing import plain
 from instrument.tui.widgets.lesson import Lesson
 from instrument.tui.widgets.shelves import Shelves
@@ -31,25 +32,31 @@ ACTIONS = {
 class Teach(Page):
     CSS_PATH = "teach.tcss"
     BINDINGS: ClassVar = [
-        Binding("enter", "do('begin')", "Begin", priority=True),
+        Binding("enter", "do('begin')", "Begin", priority=True, tooltip="Begin, pause or go on"),
         Binding("enter", "do('pause')", "Pause", priority=True),
         Binding("enter", "do('resume')", "Go on", priority=True),
-        Binding("d,delete", "do('move')", "Delete or restore"),
-        Binding("a", "do('add')", "Add"),
-        Binding("r", "do('redo')", "Redo"),
-        Binding("s", "do('skip')", "Skip"),
-        Binding("k", "do('keep')", "Keep"),
-        Binding("n", "do('new')", "New", show=False),
-        Binding("u", "do('undo')", "Undo"),
-        Binding("b", "do('browse')", "Takes"),
+        Binding(
+            "d,delete",
+            "do('move')",
+            "Delete or restore",
+            key_display="d",
+            tooltip="Among the takes: delete the chosen one, or restore it",
+        ),
+        Binding("a", "do('add')", "Add", tooltip="Add a take to the chosen label"),
+        Binding("r", "do('redo')", "Redo", tooltip="Teach the chosen label afresh. In a lesson, redo the take"),
+        Binding("s", "do('skip')", "Skip", tooltip="In a lesson: skip this label"),
+        Binding("k", "do('keep')", "Keep", tooltip="Keep a take that was turned down"),
+        Binding("n", "do('new')", "New", priority=True, tooltip="Teach a pose of your own"),
+        Binding("u", "do('undo')", "Undo", tooltip="Undo the last change"),
+        Binding("b", "do('browse')", "Takes", tooltip="Browse the takes, or go back"),
         Binding("b", "do('labels')", "Back"),
     ]
     teaching: Teaching | None = None
 
     def body(self) -> ComposeResult:
         self._lesson, self._shelves = Lesson(), Shelves()
-        self._box = Input(placeholder="A name for the new pose", compact=True)
-        self._lesson.display = self._box.display = self._is_browsing = False
+        self._box = Box(placeholder="A name for the new pose")
+        self._lesson.display = self._is_browsing = False
         self._shown: object = None
         self._refusal, self._seconds = "", 0.0
         self._unlearned: Notice | None = None
@@ -119,13 +126,13 @@ class Teach(Page):
             teaching.check()
             self._refusal, self._seconds = "", sum(step.usual_seconds for step in teaching.plan(teaching.missing))
         except FlexorError as error:
-            self._refusal = str(error)
+            self._refusal, self._seconds = str(error), 0
 
     def _advice(self, teaching: Teaching) -> tuple[str, str, str]:
         if self._is_browsing:
             return "takes", INK, "A deleted take stays in the profile, out of sight, and can be restored."
         if self._refusal:
-            return "closed", ROSE, f"{self._refusal} Press o for Start."
+            return ("locked", TEAL, self._refusal) if self.stage.is_locked else ("closed", ROSE, self._refusal)
         if self._seconds:
             wear = teaching.caution or "Wear the band snugly, just below the elbow."
             minutes, seconds = divmod(round(self._seconds / 10) * 10, 60)
@@ -169,8 +176,7 @@ class Teach(Page):
                     teaching.stop()
                     self._is_browsing = action == "browse"
                 case "new":
-                    self._box.value, self._box.display = "", True
-                    self._box.focus()
+                    self._box.open()
         self.draw()
 
     @on(Input.Submitted)
@@ -178,7 +184,7 @@ class Teach(Page):
         with self.telling_faults():
             if self.teaching and event.value.strip():
                 self.teaching.begin([event.value])
-            self._box.display = False
+            self._box.display, self.app.notice = False, None
             self._shelves.list.focus()
 
     def _tell_of(self, moved: list[Shelved]) -> None:

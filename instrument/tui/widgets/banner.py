@@ -30,7 +30,7 @@ class Banner(Static):
         else:
             notice = faults[int(now / TURN_SECONDS) % len(faults)] if faults else Notice("", "")
         others = len(faults) - (notice in faults)
-        more = f" (and {others} ⚠ more)" * bool(others)
+        more = f" ({others}{' more' * notice.is_fault} ⚠)" * bool(others)
         if (shown := ("⚠ " * notice.is_fault + plain(notice.text) + more, notice.is_fault)) != self._shown:
             self._shown = shown
             self.set_class(notice.is_fault, "fault")

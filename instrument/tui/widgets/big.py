@@ -1,5 +1,7 @@
 """Words to be read from a metre away."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 
 from rich.text import Text
@@ -29,8 +31,13 @@ class Big(Drawing[tuple[str, str]]):
 
     def lines(self, state: tuple[str, str], width: int, height: int) -> Iterable[Text]:
         words, colour = state
-        rows = dots(words.upper(), width, height) or [plain(words)]
+        rows = dots(_capitals(words), width, height) or [plain(words)]
         return [Text()] * ((height - len(rows)) // 2) + [Text(row.center(width), f"bold {colour}") for row in rows]
+
+
+def _capitals(words: str) -> str:
+    """The font has no accents and no hyphen."""
+    return re.sub("[-_]", " ", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", words.upper())))
 
 
 def dots(words: str, width: int, height: int) -> list[str]:

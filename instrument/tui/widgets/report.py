@@ -37,7 +37,7 @@ class Report(Drawing[tuple[Row, ...]]):
         spare = height - sum(map(len, blocks))
         for block in blocks:
             yield from block if spare >= 0 else [block[0] + Text("…" * (len(block) > 1))]
-            yield from [Text()] * (spare >= len(blocks) - 1)
+            yield from [Text()] * (height >= 2 * len(blocks) + 2 and spare >= len(blocks) - 1)
 
 
 class Beats(Drawing[tuple[int, int, float]]):
