@@ -16,5 +16,5 @@ def test_a_lesson_in_printed_lines(tmp_path):
     done = flexor("teach", "lift", "--profile", folder, "--source", "simulator:keys", "--audio", "none")
     assert done.returncode == 0, done.stderr
     assert "1 of 1: Make a firm fist" in done.stdout
-    assert "Learned." in done.stdout
+    assert "Learned." in done.stdout and "flexor check lift --profile" in done.stdout
     assert len(Profile(folder).takes("fist")) == 1

@@ -1,12 +1,12 @@
 """Lessons faster than real time: simulated readings are handed straight to the teaching, on a real stage."""
 
-import time
 from concurrent.futures import wait
+from math import inf
 
 import pytest
 
 from instrument.coach.lesson import needed_labels
-from instrument.coach.teaching import STALL_SECONDS, Teaching
+from instrument.coach.teaching import Teaching
 from instrument.errors import FlexorError
 from instrument.labels import FINGERS
 from instrument.simulator.band import Band
@@ -18,6 +18,7 @@ from instrument.sources.source import Reading
 from instrument.stage.choice import Choice
 from instrument.stage.stage import Stage
 from instrument.takes.files import write_take
+from instrument.takes.lock import lock
 from instrument.takes.profile import Profile
 from tests.tui.driving import QUIET
 
@@ -26,7 +27,8 @@ ONE_ROW = [Reading("emg", [0] * 8)]
 
 
 @pytest.fixture
-def stage(tmp_path):
+def stage(tmp_path, monkeypatch):
+    monkeypatch.setattr("instrument.coach.teaching.STALL_SECONDS", inf)  # a busy machine is no lost band
     with Stage(find_source("simulator:keys"), QUIET) as stage:
         stage.presets, stage.profile = Choice(preset="concert").presets(), tmp_path
         yield stage
@@ -37,7 +39,7 @@ def answer(teaching, player=PLAYER, moves=None, dead=None):
     teaching.hear(ONE_ROW)
     attempt = teaching.attempt
     label, _, seconds, _, asked = attempt.step.prompt
-    ready = round(-attempt.seconds)
+    ready = attempt._prompter.prompt.ready_seconds
     moves = asked or [(0, label, seconds)] * (label != "rest") if moves is None else moves
     take = player.perform([Move(ready + at, what, length) for at, what, length in moves], ready + seconds + 3)
     if dead:
@@ -85,7 +87,7 @@ def test_a_later_lesson_syncs_first_and_a_redo_can_be_undone(stage, tmp_path):
     assert teaching.taken == before
 
 
-def test_takes_that_cannot_work_are_turned_down_with_their_remedies(stage):
+def test_takes_that_cannot_work_are_turned_down_with_their_remedies(stage, monkeypatch):
     teaching = Teaching(stage)
     teaching.begin(["ring"])
     answer(teaching, moves=[(3, "fist", 4)])
@@ -98,8 +100,9 @@ def test_takes_that_cannot_work_are_turned_down_with_their_remedies(stage):
     assert "No fist was seen" in teaching.problem
     answer(teaching), answer(teaching)
     teaching.hear(ONE_ROW)
-    time.sleep(STALL_SECONDS + 0.05)
-    teaching.hear([])
+    with monkeypatch.context() as later:
+        later.setattr("instrument.coach.teaching.STALL_SECONDS", -1)
+        teaching.hear([])
     assert "stalled" in teaching.problem
     for _ in range(3):
         answer(teaching, moves=[])
@@ -108,6 +111,42 @@ def test_takes_that_cannot_work_are_turned_down_with_their_remedies(stage):
     assert teaching.taught == set(POSES)
     teaching.keep_anyway()
     assert "ring" in teaching.taught
+
+
+def test_the_take_before_is_redone_during_a_countdown_and_a_label_is_skipped(stage):
+    teaching = Teaching(stage)
+    teaching.begin(["thumb", "lift"])
+    answer(teaching), answer(teaching)
+    teaching.redo()
+    assert (teaching.step.label, teaching.taught) == ("fist", {"rest"})
+    answer(teaching), answer(teaching)
+    teaching.skip()
+    answer(teaching)
+    assert teaching.taught == {*POSES, "lift"}
+    assert not teaching.is_running
+    for _ in range(4):
+        teaching.undo()
+    assert not teaching.taken
+    with pytest.raises(FlexorError, match="nothing to undo"):
+        teaching.undo()
+
+
+def test_a_sync_without_its_poses_comes_again(stage, tmp_path):
+    lesson(tmp_path, Player(), POSES)
+    teaching = Teaching(stage)
+    teaching.begin(["index"])
+    for _ in POSES:
+        answer(teaching, moves=[])
+    assert teaching.problem and teaching.step.label == "rest" and not stage.sync
+
+
+def test_a_take_that_cannot_be_kept_pauses_the_lesson(stage, tmp_path):
+    teaching = Teaching(stage)
+    teaching.begin(teaching.missing)
+    lock(tmp_path, None)
+    answer(teaching)
+    assert "could not be kept" in teaching.problem and "unlock" in teaching.problem
+    assert not teaching.is_running and not teaching.taken
 
 
 def test_the_simulator_does_not_teach_a_real_arms_profile(stage, tmp_path):

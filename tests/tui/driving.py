@@ -1,21 +1,33 @@
-"""Drives the real app, with the real engine behind it, by pressing keys."""
+"""Drives the real app, with the real engine behind it, by pressing keys. Nothing here depends on how fast it runs."""
 
 import asyncio
 import os
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 from instrument.machine.settings import Settings
+from instrument.messages import Notice
+from instrument.stage.messages import Status
 from instrument.tui.app import Flexor
 
 QUIET = Settings.model_validate({"audio": {"backend": "none"}, "midi": {"output": "none"}})
 SNAPSHOTS = Path(__file__).with_name("snapshots")
+PATIENCE_SECONDS = 150
 
 
 class Driver:
-    def __init__(self, app, pilot):
-        self.app, self.pilot, self.press = app, pilot, pilot.press
+    def __init__(self, app):
+        self.app, self.pilot, self.events, self.notices = app, None, [], []
+        hear = app._hear
+
+        def overhear(news):
+            self.events += news.events if isinstance(news, Status) else ()
+            self.notices += [news.text] if isinstance(news, Notice) else ()
+            hear(news)
+
+        app._hear = overhear
 
     @property
     def lines(self):
@@ -26,31 +38,54 @@ class Driver:
         """The screen, as a terminal without colour would show it."""
         return "\n".join(strip.text.rstrip() for strip in self.lines) + "\n"
 
-    async def until(self, condition, seconds=120):
-        deadline = time.monotonic() + seconds
+    async def press(self, *keys):
+        """Each key has climbed from its widget to the app before the next is pressed."""
+        for key in keys:
+            await self.pilot.press(key)
+            for _ in range(2 * self.app.is_running):
+                await self.pilot.pause(0)
+
+    async def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while not condition():
             assert self.app.is_running and not self.app.return_code, "the app has ended"
-            assert time.monotonic() < deadline, f"still waiting, with this on the screen:\n{self.text}"
-            await asyncio.sleep(0.03)
+            assert time.monotonic() < deadline, f"still waiting, with this on the screen:\n{self.text}{self.notices}"
+            await asyncio.sleep(0.05)
 
-    async def sees(self, words, seconds=120):
-        await self.until(lambda: words in self.text, seconds)
+    async def sees(self, words):
+        """For what stays on the screen."""
+        await self.until(lambda: words in self.text)
+
+    async def is_told(self, words):
+        """For news, which the banner soon drops. Each piece counts once."""
+        await self.until(lambda: any(words in each for each in self.notices))
+        self.notices.remove(next(each for each in self.notices if words in each))
+
+    async def settles(self):
+        await self.until(lambda: self.app.stage and self.app.stage.is_ready and not self.app.stage.learning)
 
     async def matches(self, name, steady=lambda text: text):
-        """`steady` blanks what moves, such as meters. FLEXOR_SNAPSHOTS=write renews the files."""
+        """Without the banner. `steady` blanks what else moves. FLEXOR_SNAPSHOTS=write renews the files."""
+
+        def seen():
+            lines = self.text.splitlines(keepends=True)
+            lines[-3:-1] = ["\n", "\n"] if self.app.screen.query("Banner") else lines[-3:-1]
+            return steady("".join(lines))
+
         path = SNAPSHOTS / f"{name}.txt"
         if os.environ.get("FLEXOR_SNAPSHOTS") == "write":
             await asyncio.sleep(1)
-            SNAPSHOTS.mkdir(exist_ok=True)
-            path.write_text(steady(self.text), encoding="utf-8")
-        await self.until(lambda: steady(self.text) == path.read_text(encoding="utf-8"), 15)
+            path.write_text(seen(), encoding="utf-8")
+        await self.until(lambda: seen() == path.read_text(encoding="utf-8"))
 
 
 @asynccontextmanager
 async def driving(*choice, settings=QUIET, size=(80, 24), **options):
-    app = Flexor(settings, *choice, **options)
+    driver = Driver(app := Flexor(settings, *choice, **options))
     try:
-        async with app.run_test(size=size) as pilot:
-            yield Driver(app, pilot)
+        # After each key Textual would wait for an idle processor, and an app that draws all the time leaves none.
+        with patch("textual.app.wait_for_idle", asyncio.sleep):
+            async with app.run_test(size=size) as driver.pilot:
+                yield driver
     finally:
         app.close_stage()

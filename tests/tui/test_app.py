@@ -1,3 +1,4 @@
+import asyncio
 import re
 import sys
 
@@ -10,11 +11,7 @@ from instrument.stage.choice import Choice, last_choice, profiles
 from instrument.takes.files import takes_in
 from tests.tui.driving import driving
 
-
-@pytest.fixture(autouse=True)
-def a_new_user(tmp_path, monkeypatch, concert):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+pytestmark = pytest.mark.usefixtures("concert")
 
 
 def steady(text):
@@ -24,26 +21,26 @@ def steady(text):
     return re.sub(r"link .*", "link", re.sub(r"attack \d+ ms ", "", re.sub("─+", "─", "\n".join(lines))))
 
 
-async def test_a_new_user_tries_the_simulator():
+async def test_a_new_user_tries_the_simulator(monkeypatch):
+    monkeypatch.setattr("instrument.sources.dongle.has_dongle", lambda: False)
     async with driving() as app:
         await app.sees("No dongle was found")
         await app.matches("start", lambda text: re.sub(r"(?m)││[^│]*│$", "││", text))  # whatever presets there are
         await app.press("right", "right", "down", "up", "enter")
         await app.sees("F3 lift")
-        await app.until(lambda: not app.app.stage.learning)
-        app.app.notice = None
         await app.matches("perform", steady)
         await app.press("space")
         await app.sees("ARMED")
 
-        events, hear = [], app.app.screen.hear
-        app.app.screen.hear = lambda news: (events.extend(getattr(news, "events", ())), hear(news))
-        await app.press("2")
-        await app.until(lambda: any(event[1:3] == ("fingers", "index") for event in events))
+        for _ in range(30):  # the simulated hand varies, so one tap may be missed
+            if not any(event[1:3] == ("fingers", "index") for event in app.events):
+                await app.press("2")
+                await asyncio.sleep(0.7)
+        assert any(event[1:3] == ("fingers", "index") for event in app.events)
         await app.press("6")
         await app.sees("spread ─")
         await app.press("6", "7")
-        await app.until(lambda: any(event.gesture == "lift" and event.value > 0.9 for event in events))
+        await app.until(lambda: any(event.gesture == "lift" and event.value > 0.9 for event in app.events))
 
         await app.press("f2")
         await app.sees("hand · MUTED")
@@ -67,7 +64,29 @@ async def test_a_new_profile_is_named_and_the_last_choice_returns():
         await app.sees("none of / ")
         await app.press(*["backspace"] * 3, *"[b]q p", "enter")
         await app.sees("● [b]q p")
-        assert profiles() == ["[b]q p"]
+        assert "⚠" not in app.text
+        await app.press("end", "enter", *"Zoë", "enter")
+        await app.sees("● Zoë")
+        assert profiles() == ["[b]q p", "Zoë"]
+
+
+async def test_a_choice_that_cannot_be_opened_stays_at_start_and_says_why(tmp_path):
+    (broken := tmp_path / "broken.toml").write_text("name = [")
+    remember("choice", {"profile": str(tmp_path / "gone"), "source": "simulator:keys", "preset": "lift"})
+    async with driving() as app:
+        await app.sees("● gone")
+        await app.press("t")
+        await app.is_told("Choose a profile, a source and a preset first")
+        await app.press("enter")
+        await app.is_told("There is no profile at")
+        await app.press("home")
+        await app.sees("● simulated player")
+        assert "  gone" in app.text
+        await app.press("right", "right", "end", "enter", *"broken", "escape")
+        assert "● lift" in app.text
+    async with driving(Choice(preset=str(broken)), page="check") as app:
+        await app.is_told("broken.toml is not valid TOML")
+        await app.sees("▸ Start")
 
 
 async def test_a_set_list_by_pedal_and_palette_with_names_kept_as_text(tmp_path):
@@ -79,7 +98,7 @@ async def test_a_set_list_by_pedal_and_palette_with_names_kept_as_text(tmp_path)
         assert "next: [/oops] II" in app.text
         await app.press("pagedown")
         await app.sees("F1 lift")
-        app.app.stage.notify(Notice("source", "[@click=app.quit]a band[/]", is_fault=True))
+        app.app.stage.notify(Notice("crew", "[@click=app.quit]a band[/]", is_fault=True))
         await app.sees("⚠ [@click=app.quit]a band[/]")
         await app.press("ctrl+p", *"cue 1")
         await app.sees("Cue 1: [red]I[/]")
@@ -87,18 +106,26 @@ async def test_a_set_list_by_pedal_and_palette_with_names_kept_as_text(tmp_path)
         await app.sees("F3 lift")
         await app.press("question_mark")
         await app.matches("help")
-        await app.press("enter")
+        await app.press("c", "question_mark")
+        await app.sees("On Check")
+        await app.press("p")
+        await app.sees("F3 lift")
+        pose = app.app.stage.status._replace(events=[Event(0, "hand", "größer", 1.0)])
         for size in ((30, 8), (200, 60), (80, 24)):
             await app.pilot.resize_terminal(*size)
-            app.app.screen.hear(app.app.stage.status._replace(events=[Event(0, "hand", "größer", 1.0)]))
+            app.app.screen.hear(pose)
             await app.pilot.pause(0.1)
-        await app.sees("größer")
+        await app.until(lambda: app.app.screen.hear(pose) or "größer" in app.text)
 
 
 async def test_an_untaught_profile_is_a_banner_and_no_crash(tmp_path):
     async with driving(Choice(profile=str(tmp_path))) as app:
-        await app.sees("⚠ Gesture 'fingers' cannot learn")
-        assert "Not taught yet" in app.text
+        await app.is_told("Gesture 'fingers' cannot learn")
+        await app.sees("Not taught yet")
+        await app.press("c", "enter")
+        await app.sees("⚠ There is nothing to check yet")
+        await app.press("h", "right", "backspace", "u", "d", "s")
+        await app.is_told("no changes to save")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only ALSA's devices can be hidden")

@@ -1,36 +1,62 @@
-import asyncio
 import re
+import shutil
 
 from instrument.preset.files import find_preset
 from instrument.stage.choice import Choice
 from tests.tui.driving import driving
 
 
-def test_a_model_and_a_parameter_are_changed_kept_reverted_and_saved(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+async def all_models_are_fitted(user):
+    await user.until(lambda: len(re.findall(r"(onset |static)( +(● )?\d+){3}", user.text)) == 2)
 
-    async def flow():
-        async with driving(Choice(preset="lift"), page="shape") as user:
-            await user.until(lambda: len(re.findall(r"(onset |static)( +(● )?\d+){3}", user.text)) == 2)
-            await user.press("right")
-            await user.sees("LR · attack")
-            await user.press("down", "down", *["shift+right"] * 9)
-            await user.sees("LR · attack 900 ms")
-            await user.press("backspace", "down", "down", "left")
-            await user.sees("2 unsaved")
-            await user.press("p")
-            await user.sees("LR · attack")
-            await user.press("h")
-            await user.sees("2 unsaved")
-            await user.press(*["down"] * 4, "backspace")
-            await user.sees("1 unsaved")
-            await user.press("s")
-            await user.sees("by the name my-lift")
-            await user.matches("shape", lambda text: "\n".join(line[:48] for line in text.splitlines()[1:21]) + "\n")
-            await user.press("left")
-            await user.sees("1 unsaved")
-            await user.press("u")
-            await user.until(lambda: "unsaved" not in user.text)
 
-    asyncio.run(flow())
+async def test_a_model_and_a_parameter_are_changed_kept_reverted_and_saved():
+    async with driving(Choice(preset="lift"), page="shape") as user:
+        await all_models_are_fitted(user)
+        await user.press("right")
+        await user.sees("LR · attack")
+        await user.press("down", "down", *["shift+right"] * 9)
+        await user.sees("LR · attack 900 ms")
+        await user.press("backspace", "down", "down", "left")
+        await user.sees("2 unsaved")
+        await user.press("p")
+        await user.sees("EMG · pitch")
+        await user.press("h")
+        await user.sees("2 unsaved")
+        await user.press(*["down"] * 4, "backspace")
+        await user.sees("1 unsaved")
+        await user.press("s")
+        await user.is_told("by the name my-lift")
+        await user.matches("shape", lambda text: "\n".join(line[:48] for line in text.splitlines()[1:21]) + "\n")
+        await user.press("left")
+        await user.sees("1 unsaved")
+        await user.press("u")
+        await user.until(lambda: "unsaved" not in user.text)
+    assert not user.app.last_words
     assert find_preset("my-lift").read_text() == find_preset("lift").read_text().replace('"nn"', '"lr"')
+
+
+async def test_unsaved_changes_outlast_a_quit_and_a_reload_as_a_draft(tmp_path):
+    file = shutil.copyfile(find_preset("lift"), tmp_path / "mine.toml")
+    as_written, choice = file.read_text(), Choice(preset=str(file))
+    async with driving(choice, page="shape") as user:
+        await all_models_are_fitted(user)
+        await user.press("right", "down", "down", "right")
+        await user.sees("2 unsaved")
+        await user.press("q")
+    assert "Suspended chord are kept as a draft" in user.app.last_words[0]
+    assert file.read_text() == as_written
+
+    async with driving(choice, page="shape") as user:
+        await user.is_told("d brings them back")
+        await all_models_are_fitted(user)
+        assert "● NN" in user.text and "d brings back 2" in user.text
+        await user.press("d")
+        await user.sees("2 unsaved")
+        file.write_text(as_written + '\n[patches.second]\npatch = "piano"\n')
+        await user.is_told("d brings them back")
+        await user.sees("d brings back 2")
+        await user.press("d", "s")
+        await user.is_told("Saved")
+    assert not user.app.last_words
+    assert all(line in file.read_text() for line in ('model = "lr"', "attack_ms = 10", "[patches.second]"))

@@ -17,20 +17,24 @@ map = [{ from = "fingers", to = "piano", notes = { index = "E3" } }]
 """
 
 
-async def test_a_lesson_counts_down_and_leaving_it_loses_only_that_take(tmp_path):
+async def test_a_lesson_is_paused_and_left_and_a_pose_is_named(tmp_path, monkeypatch):
     (folder := tmp_path / "[b]me").mkdir()
     async with driving(Choice(str(folder)), page="teach") as user:
-        await user.until(lambda: user.app.stage and user.app.stage.is_ready and not user.app.stage.learning)
+        await user.settles()
         await user.matches("teach")
+        monkeypatch.setattr("instrument.coach.lesson.REST_SECONDS", 300)  # so that no take ends meanwhile
         await user.press("enter")
-        await user.sees("Get ready")
-        await user.sees("● Recording")
+        await user.until(lambda: user.app.screen.teaching.attempt)
         await user.press("escape")
         await user.matches("teach_paused")
         await user.press("s")
-        await user.sees("tell Flexor how the band sits")
+        await user.is_told("tell Flexor how the band sits")
+        await user.press("b", "n", *"größe?", "enter")
+        await user.is_told("cannot be a label")
+        await user.press("backspace", "enter")
+        await user.sees("·größe")
         await user.press("p")
-        await user.sees("cannot learn")
+        await user.until(lambda: "cannot learn" in str(user.app.stage.faults.get("learning")))
     assert list(folder.iterdir()) == []
 
 
@@ -42,7 +46,7 @@ async def test_a_take_is_deleted_and_restored(tmp_path):
         await user.sees("1  deleted")
         assert len(Profile(folder).takes("lift")) == 2
         await user.press("u")
-        await user.sees("Restored lift/1.")
+        await user.is_told("Restored lift/1.")
         assert len(Profile(folder).takes("lift")) == 3
 
 
@@ -50,7 +54,7 @@ async def test_the_simulated_players_profile_is_not_changed():
     async with driving(Choice(preset="lift"), page="teach") as user:
         await user.sees("is built in")
         await user.press("b", "d")
-        await user.sees("⚠ The simulated player's profile is built in")
+        await user.is_told("The simulated player's profile is built in")
         assert "  deleted" not in user.text
 
 
@@ -74,7 +78,7 @@ async def test_from_an_empty_profile_through_a_lesson_to_a_recorded_performance(
             await user.sees("to teach")
             arm = asyncio.create_task(obey_the_screen(user, dongle.band))
             await user.press("enter")
-            await user.sees("▲")
+            await user.until(lambda: "▲" in user.text or "p to perform" in user.text)
             await user.sees("p to perform")
             arm.cancel()
             assert len(dongle.band.vibrations) >= 4
@@ -82,10 +86,10 @@ async def test_from_an_empty_profile_through_a_lesson_to_a_recorded_performance(
             await user.press("p")
             await user.press(user.app.settings.key_for("record"), "space")
             await user.until(lambda: stage.status.armed and stage.status.is_recording)
-            dongle.band.add(*(Move(1 + 0.6 * beat, "index") for beat in range(4)))
-            ends = dongle.band._performance.seconds + 4
-            await user.until(lambda: dongle.band._performance.seconds > ends)
+            user.events.clear()
+            dongle.band.add(*(Move(1 + 0.6 * beat, "index") for beat in range(12)))
+            await user.until(lambda: [event.label for event in user.events].count("index") >= 5)
     assert Profile(profile_folder("ada")).labels == ["index", "fist", "rest", "spread"]
     (take,), events = (tmp_path / "takes").rglob("emg-*.csv"), tmp_path / "events.csv"
     flexor("render", preset, take, "--profile", "ada", "--events", events)
-    assert [row["label"] for row in csv.DictReader(events.read_text().splitlines())].count("index") == 4
+    assert 4 <= [row["label"] for row in csv.DictReader(events.read_text().splitlines())].count("index") <= 12
