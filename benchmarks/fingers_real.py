@@ -100,7 +100,7 @@ def taps(rounds):
         (2, 0.25, 0.25, 0.92),
         (4, 0.15, 0.1, 0.9),
         (6, 0.1, 0.067, 0.88),
-        (8, 0.08, 0.045, 0.75),
+        (8, 0.08, 0.045, 0.85),
     ):
         gate(
             f"{rate} notes a second",
@@ -113,14 +113,14 @@ def taps(rounds):
         take, meant = melody(each, 0.25, 0.25)
         return over_a_held_finger(each, take), meant
 
-    gate("Taps over a held finger", over_rounds(over_index), least=0.75)
-    for seconds, least in ((1.3, 0.7), (3, 0.8), (7, 0.88), (15, 0.92)):
+    gate("Taps over a held finger", over_rounds(over_index), least=0.85)
+    for seconds, least in ((1.3, 0.8), (3, 0.85), (7, 0.9), (15, 0.92)):
         short = [
             {**each.lesson, **{name: [cut(each.lesson[name][0], 0, seconds)] for name in FINGERS}} for each in rounds
         ]
         scores = (each.score(taught(lesson), "melody") for each, lesson in zip(rounds, short, strict=True))
         gate(f"A lesson of {seconds:g} s a finger", pooled(scores).f1, least=least)
-    gate("Without IMU", pooled(each.score(taught(each.lesson, imu=False), "melody") for each in rounds).f1, least=0.78)
+    gate("Without IMU", pooled(each.score(taught(each.lesson, imu=False), "melody") for each in rounds).f1, least=0.83)
 
     poses = [cut(read_take(take), 0, 60) for take in sorted(DATA.glob("spread/*/tests/emg-*.csv"))]
     stray = [

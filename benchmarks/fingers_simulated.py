@@ -44,7 +44,7 @@ def with_finger_takes(lessons, moves_of, seconds):
 if __name__ == "__main__":
     lessons = [{label: lesson_takes(player, label) for label in (*LABELS, OTHER)} for player in PLAYERS]
     programs, held = [taught(lesson) for lesson in lessons], sequence(2.5, 15, length=1.5)
-    for rate, least in ((2, 0.97), (4, 0.95), (6, 0.88), (8, 0.7)):
+    for rate, least in ((2, 0.97), (4, 0.95), (6, 0.92), (8, 0.8)):
         gate(f"{rate} notes a second", f1(programs, sequence(1 / rate, length=0.06), **FAST), least=least)
     gate("Presses at half speed", f1(programs, sequence(1.2, 20, slow=2, length=0.3)), least=0.75)
     gate("Fingers held down", f1(programs, held), least=0.88)
@@ -64,7 +64,7 @@ if __name__ == "__main__":
     presses = with_finger_takes(lessons, lambda finger: [Move(1 + 3 * at, finger, length=2) for at in range(5)], 16)
     gate("A lesson of five holds a finger", f1(presses, sequence(0.5)), least=0.85)
 
-    for labels, most in (((SPREAD, FIST, LIFT), 0.1), ((OTHER,), 0.3), ((FLEXION, EXTENSION, SHAKE), 0.5)):
+    for labels, most in (((SPREAD, FIST, LIFT), 0.1), ((OTHER,), 0.3), ((FLEXION, EXTENSION, SHAKE), 0.2)):
         moves = [Move(1 + 4 * at, label, length=2) for at, label in enumerate(labels * 5)]
         stray = [
             len(strikes(program, performed(player, moves))) for program, player in zip(programs, PLAYERS, strict=True)

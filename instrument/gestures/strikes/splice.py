@@ -34,6 +34,8 @@ MANNERS = {
 SLOW_PACE = (0.35, 0.8)
 PRESSING_SECONDS, PRESSING_GAIN = (-0.10, -0.03), (0.2, 0.8)  # a held finger looks like its burst, but weaker
 RINGING_SHARE, UNDERLYING_SHARE = 0.6, 0.15  # of taps over the last one's tail, and over a held finger
+BLENDED_SHARE = 0.7  # of taps mixed with another of that finger, so that no tap can be known by its noise
+CROSSTALK = 0.15  # the deviation of what an electrode picks up from each neighbour
 CLEAR_SECONDS = 0.45  # this far from any landing, a finger's take is to be ignored too
 
 
@@ -65,6 +67,7 @@ class Splicer:
         tracks = [*(track for track, _ in taps), *ignored, strays]
         self._source, self._rate = joined(tracks), layout.step_rate
         self._edges = np.cumsum([0, *(len(track.emg) for track in tracks)])
+        self.fingers = len(taps)
         self._landings = [start + landings for start, (_, landings) in zip(self._edges, taps, strict=False)]
         reach = np.arange(-layout.steps(CLEAR_SECONDS), layout.steps(CLEAR_SECONDS))
         near = np.add.outer(np.hstack(self._landings), reach).clip(0, self._edges[len(taps)] - 1)
@@ -90,7 +93,7 @@ class Splicer:
         piece = np.repeat(np.arange(count), before + after)
         since = np.arange(len(piece)) - (np.cumsum(before + after) - after)[piece]
         late = random.integers(-2, 2, count) * (random.random(count) < 0.3)  # packets arrive in bursts
-        emg = self._source.emg[self._steps(anchors[piece], since * pace[piece])]
+        emg = self._blended(anchors, fingers, piece, since * pace[piece])
         motion = self._source.motion[self._steps(anchors[piece], since * pace[piece] + late[piece])]
 
         motion *= np.minimum(np.abs(pace), 1, dtype=np.float32)[piece, None] ** 1.5
@@ -112,13 +115,24 @@ class Splicer:
 
         turns = self._turns(count, variety) * np.where(ignored, random.choice([-1, 1], count), 1)[:, None, None]
         moved = motion.reshape(-1, 2, 3) @ turns.astype(np.float32)[piece]
-        track = Track(emg * self._gains(count, variety)[piece, None], moved.reshape(-1, 6))
+        track = Track(emg @ self._pickups(count, variety)[piece], moved.reshape(-1, 6))
         return Splice(track, fingers[piece], since * pace[piece] / self._rate)
 
     def _draw(self, groups: Sequence[Steps], count: int) -> tuple[Steps, Steps]:
         """Each group is as likely as any other, however long it is."""
-        chosen, sizes = self._random.integers(len(groups), size=count), np.array([len(group) for group in groups])
-        return chosen, np.hstack(groups)[(np.cumsum(sizes) - sizes)[chosen] + self._random.integers(sizes[chosen])]
+        chosen = self._random.integers(len(groups), size=count)
+        return chosen, self._one_of_each(groups, chosen)
+
+    def _one_of_each(self, groups: Sequence[Steps], chosen: Steps) -> Steps:
+        sizes = np.array([len(group) for group in groups])
+        return np.hstack(groups)[(np.cumsum(sizes) - sizes)[chosen] + self._random.integers(sizes[chosen])]
+
+    def _blended(self, anchors: Steps, fingers: Steps, piece: Steps, offsets: Array) -> Array:
+        twins = self._one_of_each(self._landings, fingers)
+        is_blended = (fingers >= 0) & (twins != anchors) & (self._random.random(len(anchors)) < BLENDED_SHARE)
+        angles = (self._random.uniform(0, np.pi / 2, len(anchors)) * is_blended).astype(np.float32)[piece, None, None]
+        own, other = (self._source.emg[self._steps(each[piece], offsets)] for each in (anchors, twins))
+        return np.cos(angles) * own + np.sin(angles) * other  # which keeps the power of unrelated signals
 
     def _steps(self, anchors: Steps, offsets: Array) -> Steps:
         """They stay within their anchor's track."""
@@ -130,10 +144,15 @@ class Splicer:
         gains = self._random.uniform(*PRESSING_GAIN, len(anchors)).astype(np.float32)
         return self._source.emg[steps] * gains[piece, None, None]
 
-    def _gains(self, count: int, variety: Variety) -> Array:
+    def _pickups(self, count: int, variety: Variety) -> Array:
+        """Matrices from the lesson's electrodes to each tap's."""
+        same = np.eye(len(self._flexors))
+        beside = np.roll(same, 1, axis=0) + np.roll(same, -1, axis=0)
+        leaks = beside * self._random.normal(0, CROSSTALK, (count, *same.shape))
         both, flexing, extending = self._random.normal(0, variety.effort, (3, count, 1))
         electrodes = self._random.normal(0, variety.electrodes, (count, len(self._flexors)))
-        return np.exp(both + flexing * self._flexors + extending * (1 - self._flexors) + electrodes).astype(np.float32)
+        gains = np.exp(both + flexing * self._flexors + extending * (1 - self._flexors) + electrodes)
+        return ((same + leaks) * gains[:, None]).astype(np.float32)
 
     def _turns(self, count: int, variety: Variety) -> Array:
         tilts = np.eye(3) + np.cross(np.eye(3), self._random.normal(0, variety.tilt, (count, 1, 3)))

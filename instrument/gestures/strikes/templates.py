@@ -16,7 +16,7 @@ START_SECONDS, FIRE_SECONDS, END_SECONDS = 0.05, 0.01, 0.04
 VARIETY = Variety(effort=0.15, electrodes=0.15, motion=0.5, tilt=0.0, pace=0.12)
 TAPS, SHRINKAGE = 1500, 0.5
 # Each fire draws the templates this far towards it, shared out by likeness, but never all the way from the lesson.
-FOLLOWING, FURTHEST, SHARING = 0.1, 0.8, 0.04
+FOLLOWING, FURTHEST, SHARING = 0.1, 0.8, 0.02
 
 
 def fit_templates(splicer: Splicer, frame: StrikeFrame, layout: Layout) -> Arrays:
