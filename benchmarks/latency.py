@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from bisect import bisect_left
+from collections import defaultdict
 from pathlib import Path
 
 import jack
@@ -44,14 +45,15 @@ def listen(server, connection):
     """In a process of its own, so that sending cannot make it miss a block."""
     client = jack.Client("ears", servername=server, no_start_server=True)
     ports, notes = [client.inports.register(name) for name in ("flexor", "synth")], client.midi_inports.register("midi")
-    sounds, times = np.zeros((2, int(SECONDS + 20) * RATE), np.float32), []
+    sounds, readings = np.zeros((2, int(SECONDS + 20) * RATE), np.float32), defaultdict(list)
 
     @client.set_process_callback
     def _(frames):
         at = client.last_frame_time - start
         for sound, port in zip(sounds, ports, strict=True):
             sound[at : at + frames] = port.get_array()
-        times.extend(at + offset for offset, data in notes.incoming_midi_events() if bytes(data)[0] >> 4 == 9)
+        if heard := [at + offset for offset, data in notes.incoming_midi_events() if bytes(data)[0] >> 4 == 9]:
+            readings[at].append(heard)
 
     start = client.frame_time - RATE
     with client:
@@ -62,7 +64,9 @@ def listen(server, connection):
             port.connect(client.get_ports(name, is_output=True, is_audio=True)[0])
         connection.send(start)
         connection.recv()
-    connection.send((sounds, times))
+    # After a missed cycle JACK calls a client twice in the next, with one buffer. A note sent twice still counts twice.
+    times = [time for calls in readings.values() for time in max(calls, key=len)]
+    connection.send((sounds, times, sum(len(calls) > 1 for calls in readings.values())))
 
 
 def send(take, core, port, frame_time):
@@ -127,12 +131,13 @@ if __name__ == "__main__":
                 start = near.recv()
                 sent = send(take, Core(program, take.layout), show.port, lambda: clock.frame_time - start)
                 near.send("stop")
-                (ours, theirs), notes = near.recv()
+                (ours, theirs), notes, reread = near.recv()
             finally:
                 show.close()
                 synth.terminate()
     report("Notes sent and heard as MIDI", len(notes), f"of {len(sent)}", least=len(sent), most=len(sent))
     report("Of these, heard again within 30 ms", np.sum(np.diff(notes) < 0.03 * RATE), "")
+    report("Buffers that the listener read twice", reread, "")
     print(*show.said[-1:], *show.complained, sep="", end="")
     report_delays("To Flexor's sound", [onset(ours, frame) for frame in sent], most=2000 * BLOCK / RATE)
     report_delays("To the MIDI port", [notes[bisect_left(notes, frame - BLOCK)] - frame for frame in sent])

@@ -60,11 +60,7 @@ class MidiPorts:
         return [Notice("midi", faults or "MIDI is connected.", is_fault=bool(faults))]
 
     def close(self) -> None:
-        endings = self._held.endings(0)
         self._release()
-        if endings:  # the engine died, and JACK loses the MIDI of the cycle in which a client does
-            time.sleep(LINGER_SECONDS)
-            self._send(endings)
         time.sleep(LINGER_SECONDS if "output" in self._ports else 0)
         self._close_all()
 

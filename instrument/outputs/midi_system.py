@@ -23,15 +23,17 @@ class MidiSystem:
     def __init__(self) -> None:
         self.has_gone = False
         self._jack: Any = None
+        self._scouts: dict[Direction, Any] = {}  # they only list ports
+        api = rtmidi.API_LINUX_ALSA if sys.platform == "linux" else rtmidi.API_UNSPECIFIED
         try:
-            self._scout(rtmidi.API_LINUX_ALSA if sys.platform == "linux" else rtmidi.API_UNSPECIFIED)
+            self._scouts = {"input": rtmidi.MidiIn(api, "Flexor scout"), "output": rtmidi.MidiOut(api, "Flexor scout")}
         except rtmidi.RtMidiError:
             self._join_jack()
 
     def names(self, direction: Direction) -> list[str]:
         """Flexor's own are left out, or it would hear itself."""
         try:
-            return [name for name in self._scouts[direction].get_ports() if name and not OWN_PORT.search(name)]
+            return [name for name in self._all_names(direction) if name and not OWN_PORT.search(name)]
         except rtmidi.RtMidiError:  # one went while they were listed
             return []
 
@@ -60,9 +62,17 @@ class MidiSystem:
             return min(found, key=len)
         raise FlexorError(f"There is no MIDI {direction} {wanted!r}. Connect it. {choices(wanted, names)}")
 
-    def _scout(self, api: int) -> None:
-        """These only list ports, and are kept because each new JACK client interrupts the sound."""
-        self._scouts = {"input": rtmidi.MidiIn(api, "Flexor scout"), "output": rtmidi.MidiOut(api, "Flexor scout")}
+    def _all_names(self, direction: Direction) -> list[str]:
+        """JACK would wake RtMidi's scouts for every block, and our own client has nothing to process."""
+        if not self._jack:
+            return self._scouts[direction].get_ports()
+        import jack
+
+        try:
+            ports = self._jack.get_ports(is_midi=True, is_input=direction == "output", is_output=direction == "input")
+            return [port.name for port in ports]
+        except jack.JackError:  # one went while they were listed
+            return []
 
     def _join_jack(self) -> None:
         """RtMidi does not notice the server's end, so a client of our own does."""
@@ -77,8 +87,7 @@ class MidiSystem:
             self._jack = client = jack.Client("Flexor watch", no_start_server=True)
             client.set_shutdown_callback(lambda *_: setattr(self, "has_gone", True))
             client.activate()
-            self._scout(rtmidi.API_UNIX_JACK)
-        except (jack.JackError, rtmidi.RtMidiError):
+        except jack.JackError:
             if self._jack:
                 self._jack.close()
             raise absent from None

@@ -10,7 +10,7 @@ from instrument.errors import FlexorError
 from instrument.messages import Command, Notice, Ready
 from instrument.sources.guard import Guard
 from instrument.sources.source import PATIENCE_SECONDS, Arrival, Device, Reading, Source, Unmatched
-from instrument.stage.link import GONE, Outbox, hurry
+from instrument.stage.link import GONE, Express, Outbox, hurry
 from instrument.stage.messages import Ended, Expect, Link, Readings
 from instrument.takes.take import Layout
 
@@ -43,7 +43,7 @@ class Feeder:
         self, front: Connection, engine: Connection, source: Source, expect: Expect, requests: deque[object]
     ) -> None:
         self._front, self._source, self._requests = front, source, requests
-        self._to_front, self._to_engine = Outbox(front, MOST_WAITING), Outbox(engine, MOST_WAITING)
+        self._to_front, self._to_engine = Outbox(front, MOST_WAITING), Express(engine, MOST_WAITING)
         self._owed: deque[object] = deque(maxlen=MOST_WAITING)  # to the engine: unlike readings, these wait for room
         self._is_live = not (source.take or source.is_simulated)
         self._device: Device | None = None

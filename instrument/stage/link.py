@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import pickle
+import select
 import signal
 import sys
 import threading
@@ -21,6 +23,9 @@ from instrument.messages import Failed
 # A fork would copy threads and devices in mid-use, and Windows has none.
 PROCESSES = multiprocessing.get_context("spawn")
 ORPHAN_SECONDS = 1.5
+SURE_BYTES = (
+    getattr(select, "PIPE_BUF", 0) - 4
+)  # that a writable pipe takes at once, less the length. Windows cannot say
 GONE = (EOFError, OSError)  # what a connection raises once the other process has ended
 
 
@@ -119,3 +124,17 @@ class Outbox:
         with suppress(*GONE):
             while (message := self._waiting.get()) is not None:
                 self._connection.send(message)
+                self._waiting.task_done()
+
+
+class Express(Outbox):
+    """For one sender at a time. Waking the thread takes 0.3 ms or more, so what need not wait goes without it."""
+
+    def put(self, message: object) -> bool:
+        if message is not None and not self._waiting.unfinished_tasks:
+            pickled = pickle.dumps(message)
+            with suppress(*GONE):
+                if len(pickled) <= SURE_BYTES and select.select([], [self._connection], [], 0)[1]:
+                    self._connection.send_bytes(pickled)
+                    return True
+        return super().put(message)

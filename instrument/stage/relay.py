@@ -9,7 +9,7 @@ from instrument.core.actions import Action, Control, Event, Note, Panic
 from instrument.core.core import Core, shape_command
 from instrument.labels import MIDI
 from instrument.messages import Command
-from instrument.stage.link import Outbox
+from instrument.stage.link import Express, Outbox
 from instrument.stage.messages import Begin, Finish, Loaded, Stamped
 from instrument.takes.take import Layout
 
@@ -18,7 +18,7 @@ def is_for_midi(action: Action) -> bool:
     return isinstance(action, Control | Panic) or (isinstance(action, Note) and action.target == MIDI)
 
 
-class MidiRelay(Outbox):
+class MidiRelay(Express):
     def send(self, action: Action) -> None:
         if is_for_midi(action):
             self.put(action)

@@ -11,7 +11,7 @@ from instrument.messages import Command, Notice, Ready
 from instrument.sources import find_source
 from instrument.sources.source import Buzz, Reading, Source, paced
 from instrument.stage.feeder import feed
-from instrument.stage.link import PROCESSES, Child
+from instrument.stage.link import PROCESSES, Child, Express
 from instrument.stage.messages import Ended, Expect, Link, Readings
 from instrument.takes.take import Layout
 
@@ -104,6 +104,16 @@ def test_a_replay_passes_whole_and_the_process_outlives_it(start, phrase):
         child.connection.recv()
     hear(child.connection, Link)
     assert child.process.is_alive()
+
+
+def test_an_express_keeps_its_order_and_never_waits():
+    near, far = PROCESSES.Pipe(duplex=False)
+    express, messages = (
+        Express(far),
+        [(number, b"x" * (10_000 if number % 500 == 499 else 90)) for number in range(2000)],
+    )
+    assert all(map(express.put, messages))  # more than a pipe holds, with nobody reading
+    assert [near.recv() for _ in messages] == messages
 
 
 class Fickle(Source):
