@@ -44,10 +44,10 @@ class Grains(Patch):
         self.half_frames = round(FROZEN_SECONDS * self.rate)
         self.ice = DataTable(2 * self.half_frames)
         self.half, self.is_frozen, self.since_freezing = 0, False, LONGEST_SECONDS
-        self.live, self.frozen = (
-            Particle(table, HannTable(), 0, dev=0.5, pan=pan, chnls=2) for table in (memory, self.ice)
-        )
-        return Mix([self.live, self.frozen], voices=2, mul=self.gain)
+        clouds = [Particle(table, HannTable(), 0, dev=0.5, pan=pan, chnls=2) for table in (memory, self.ice)]
+        # Each block drives pyo's base objects, which answer some twenty times faster than their wrappers.
+        self.live, self.frozen = (cloud._base_players[0] for cloud in clouds)
+        return Mix(clouds, voices=2, mul=self.gain)
 
     def empty(self) -> None:
         self.memory.reset()
@@ -70,7 +70,7 @@ class Grains(Patch):
             self.controls[name].value for name in ("density", "size", "pitch", "spread", "stretch")
         )
         speed = 2 ** (pitch / 12)
-        self.ceiling.setValue(CEILING_HZ / max(speed, 1))
+        self.ceiling[0].setValue(CEILING_HZ / max(speed, 1))
         # A grain that reads faster than the recorder writes must start far enough back never to overtake it.
         nearest = size * max(speed - 1, 0) + 2 * self.block_seconds
         scatter = SCATTER_SECONDS * (1 + 4 * spread)
@@ -96,4 +96,4 @@ class Grains(Patch):
         grains.setDur(size)
         # Overlapping grains add in power. A thinning cloud's old grains sound on, so its gain recovers slowly.
         self.overlap = max(density * size, 2, self.overlap * 0.5 ** (self.block_seconds / 0.2))
-        self.gain.setValue(1.8 / self.overlap**0.5)
+        self.gain[0].setValue(1.8 / self.overlap**0.5)

@@ -1,5 +1,6 @@
 """An audition's page: the curves, the times and the sounds."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from math import isnan
 from pathlib import Path
@@ -56,16 +57,19 @@ def page(heard: Audition, folder: Path) -> Report:
         caption = "The median rise, from the moment that the arm begins to move. The attack ends at the dotted line."
         rises.append(plot(caption, partial(_draw_rises, heard)))
     caption = "Each model's output. The grey shape is how far the arm is from rest."
-    sounds = zip(heard.hearings, sound_files(folder), strict=True)
+    with ThreadPoolExecutor() as encoders:  # MP3 is slow, and is encoded outside Python
+        names = (hearing.name for hearing in heard.hearings)
+        excerpts = encoders.map(partial(_excerpt, start=start, stop=stop), names, sound_files(folder))
+        curves = [*rises, plot(caption, partial(_draw_take, heard, start, stop), height_inches=4.6)]
     return Report(
         f"Audition: {first.program.preset.name}",
         verdict(heard),
         {
-            "Curves": [*rises, plot(caption, partial(_draw_take, heard, start, stop), height_inches=4.6)],
+            "Curves": curves,
             "Times": [times_table(heard), _lesson_table(heard)],
             "Sounds": [
                 f"The stretch that is drawn, from {start:.1f} to {stop:.1f} s. The files beside this page are whole.",
-                *(_excerpt(hearing.name, path, start, stop) for hearing, path in sounds),
+                *excerpts,
             ],
             "Method": [f"The take is {Path(heard.take.name).name}, read as {first.settings.input}.", *METHOD],
         },
