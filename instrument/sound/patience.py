@@ -28,6 +28,8 @@ def within(seconds: float, work: Callable[..., Result], *arguments: Any) -> Resu
     try:
         _left[thread] = [seconds, 0]
         return work(*arguments)
+    except SystemExit as error:  # which would end Flexor without a word
+        raise RuntimeError("a patch must not exit").with_traceback(error.__traceback__) from None
     finally:
         with _looking:
             _left.pop(thread, None)

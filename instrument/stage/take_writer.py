@@ -1,13 +1,11 @@
 """Writes one take straight to disk, so that a crash costs a fraction of a second."""
 
 import csv
-import hashlib
 import shutil
 import time
 import wave
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from functools import reduce
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -15,13 +13,10 @@ from typing import Any
 import numpy as np
 
 from instrument.core.actions import Control, Event, Note, Panic
-from instrument.core.program import Program
-from instrument.fitting.sync import poses_folder, poses_of
 from instrument.machine.meters import Tape
 from instrument.messages import Command, Heard
 from instrument.outputs.events import EventFile, as_text
 from instrument.outputs.midi_file import MidiFile
-from instrument.preset.editing import as_saved, changed, with_value_written
 from instrument.sources.source import Reading
 from instrument.stage.messages import Loaded, Stamped
 from instrument.takes import log
@@ -39,18 +34,6 @@ def _reserve(folder: Path, note: TakeNote) -> str:
                 file.write(note.model_dump_json(indent=2, exclude_none=True))
                 break
     return take_id
-
-
-def _keep(program: Program, cue: int, folder: Path) -> log.InForce:
-    """A preset's file may be saved again, and the cache emptied, so the take has its own copies."""
-    preset, poses = program.preset, poses_of(program)
-    text = preset.origin.text and reduce(with_value_written, changed(preset, as_saved(preset)), preset.origin.text)
-    file = f"preset-{hashlib.sha256(text.encode()).hexdigest()[:12]}.toml"
-    folder.mkdir(exist_ok=True)
-    (folder / file).write_text(text, encoding="utf-8")
-    if poses and poses_folder(poses).is_dir():
-        shutil.copytree(poses_folder(poses), folder / poses, dirs_exist_ok=True)
-    return log.InForce(cue, file, program.lesson, poses, preset.name)
 
 
 class TakeWriter:
@@ -75,8 +58,10 @@ class TakeWriter:
                     if isinstance(item, Heard):
                         self._midi.hear(item, max(0, stamped.seconds - self._began))
                 case Loaded(programs):
+                    from instrument.stage.played import keep  # here, since it would slow every start
+
                     for cue, program in enumerate(programs, 1):
-                        self._log(_keep(program, cue, self._played).command, stamped.seconds)
+                        self._log(keep(program, cue, self._played).command, stamped.seconds)
                 case Tape(began, rate, output, dry):
                     for name, sound in (("output", output), ("input", dry)):
                         if sound is not None:

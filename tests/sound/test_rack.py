@@ -80,7 +80,7 @@ def test_a_patch_cannot_put_nan_in_the_output(tmp_path, value):
     assert 0.1 < np.abs(sound).max() < 1
 
 
-@pytest.mark.parametrize("mistake", ["Sine(]", "Sign(440)"])
+@pytest.mark.parametrize("mistake", ["Sine(]", "Sign(440)", "__import__('sys').exit()"])
 def test_a_broken_patch_is_shown_by_file_and_line(tmp_path, mistake):
     (tmp_path / "mine.py").write_text(PATCH.format(mistake))
     with pytest.raises(FlexorError, match=r"mine\.py, line 8"):

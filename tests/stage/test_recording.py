@@ -11,14 +11,22 @@ import psutil
 import pytest
 import soundfile
 
+from instrument.core.core import shape_command
+from instrument.fitting.fit import fit_preset
+from instrument.messages import Command
+from instrument.preset.editing import assigned
 from instrument.simulator.band import Band
 from instrument.simulator.player import Player
+from instrument.sources import find_source
+from instrument.stage.messages import Recorded
+from instrument.stage.stage import Stage
 from instrument.takes.files import read_take, takes_in
 from instrument.takes.log import played_folder
 from tests.command import flexor, succeed
 from tests.jack import dummy_jack
 from tests.show import playing, until
 from tests.sound.listening import decibels
+from tests.stage.test_lock import QUIET
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -105,6 +113,28 @@ def test_reloads_within_a_take_are_rendered_and_later_changes_are_called_out(con
     assert rendered("--as-played")[0] == played
     shutil.rmtree(folder / "fist")
     assert "Throughout, the take was played with another lesson" in rendered("--as-played")[1]
+
+
+def test_changes_in_shape_within_a_take_are_rendered(concert, profile, tmp_path):
+    with Stage(find_source("simulator"), QUIET, takes=tmp_path) as stage:
+
+        def play_on():
+            wanted = rows_in(tmp_path) + 200
+            until(lambda: stage.poll(0.05) and rows_in(tmp_path) >= wanted)
+
+        stage.load([concert], profile.folder)
+        for command in (Command("arm"), Command("record"), shape_command(0, "gestures.lift.attack_ms", 900)):
+            stage.obey(command)
+        play_on()
+        shaped = assigned(concert.preset, ["gestures.lift.attack_ms=900", "gestures.lift.model=lr"])
+        stage.load([fit_preset(shaped, profile)])
+        play_on()
+        stage.obey(Command("record"))
+        until(lambda: any(isinstance(news, Recorded) for news in stage.poll(0.05)))
+    (files,) = takes_in(tmp_path).values()
+    succeed("render", "concert", files["emg"], "--profile", profile.folder, "--events", tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_text() == files["events"].read_text()
+    assert sum('model = "lr"' in file.read_text() for file in played_folder(files["emg"]).iterdir()) == 1
 
 
 def test_a_sync_on_stage_refits_classifiers_as_render_does(profile, tmp_path):
