@@ -10,10 +10,8 @@ from instrument.core.values import Moving, PoseMapping, ValueMapping
 from instrument.features.clock import Window
 from instrument.features.raw import RAW_FEATURES
 from instrument.gestures.families import FAMILIES
-from instrument.gestures.gesture import Decision, Gesture
-from instrument.gestures.paper_dtw import PaperDtw
+from instrument.gestures.gesture import Decision, Gesture, Matcher
 from instrument.gestures.settings import ContinuousSettings
-from instrument.gestures.strikes.player import Strikes
 from instrument.gestures.strikes.settings import FireSettings
 from instrument.labels import REST
 from instrument.preset.knobs import Knob
@@ -25,18 +23,20 @@ class Scene:
     def __init__(self, program: Program, layout: Layout, playing: Playing) -> None:
         self._program, self.preset, self._layout = program, program.preset, layout
         self.sources = self.preset.streams  # gestures and raw features
-        self._fires = {name: each for name, each in self.preset.gestures.items() if isinstance(each, FireSettings)}
         self._sounding: dict[str, Event] = {}  # each gesture's last event, unless that was a rest
         self.mappings = [self._mapping(section, playing) for section in self.preset.maps]
         self._driven: dict[str, list[tuple[NoteMapping | Moving, list[Condition]]]] = {
             name: [] for name in self.sources
         }
         self._moving: list[tuple[str, Moving, list[Condition]]] = []
-        self._conditions: dict[str, list[Condition]] = {name: [] for name in self.sources}
+        self._conditions: dict[str, list[Condition]] = {name: [] for name in self.sources}  # by what they listen to
+        self._unless = {
+            name: self._listening(each.unless, playing)
+            for name, each in self.preset.gestures.items()
+            if isinstance(each, FireSettings)
+        }
         for section, mapping in zip(self.preset.maps, self.mappings, strict=True):
-            conditions = [Condition(words, self.preset.gestures, playing) for words in section.when]
-            for condition in conditions:
-                self._conditions.get(condition.gesture, []).append(condition)
+            conditions = self._listening(section.when, playing)
             self._driven[section.origin].append((mapping, conditions))
             self._moving += [(section.origin, mapping, conditions)] if isinstance(mapping, Moving) else []
         self.forget()
@@ -44,7 +44,6 @@ class Scene:
     def forget(self) -> None:
         """The gestures begin afresh. Sequences keep their place."""
         self.gestures = {name: self._gesture(name) for name in self.preset.gestures}
-        self._states = dict.fromkeys(self.gestures, REST)
 
     def reshape(self, seconds: float, program: Program, knob: Knob, value: float) -> Sequence[Action]:
         """The program differs in that one number. Only a sensitivity ends notes, and only its own gesture's."""
@@ -76,7 +75,7 @@ class Scene:
         return actions + [action for mapping, is_open in moving if is_open for action in mapping.step(seconds)]
 
     def distances(self) -> dict[str, list[float]]:
-        return {name: each.distances() for name, each in self.gestures.items() if isinstance(each, Strikes | PaperDtw)}
+        return {name: each.distances() for name, each in self.gestures.items() if isinstance(each, Matcher)}
 
     def restart(self) -> None:
         for mapping in self.mappings:
@@ -97,14 +96,14 @@ class Scene:
     def _decisions(self, name: str, window: Window) -> Sequence[Decision]:
         if name not in self.gestures:
             return [(name, RAW_FEATURES[name].read(window, self._layout))]
-        decisions, fires = self.gestures[name].step(window), self._fires.get(name)
-        if decisions and fires and any(self._states[other] != REST for other in fires.unless):
-            return [(label, value) for label, value in decisions if not value]
+        decisions = self.gestures[name].step(window)
+        if decisions and any(self._unless.get(name, ())):
+            return [(label, value) for label, value in decisions if not value]  # releases still pass
         return decisions
 
     def _event(self, seconds: float, name: str, label: str, value: float, is_silent: bool) -> Event | Unplayed:
-        self._states[name], fires = label, name in self._fires
-        event = Event(seconds, name, REST if fires and not value else label, value)
+        is_release = not value and isinstance(self.preset.gestures[name], FireSettings)
+        event = Event(seconds, name, REST if is_release else label, value)
         if is_silent:
             return Unplayed(event)
         if label == REST:
@@ -112,6 +111,12 @@ class Scene:
         else:
             self._sounding[name] = event
         return event
+
+    def _listening(self, phrases: Sequence[str], playing: Playing) -> list[Condition]:
+        conditions = [Condition(words, self.preset.gestures, playing) for words in phrases]
+        for condition in conditions:
+            self._conditions.get(condition.gesture, []).append(condition)
+        return conditions
 
     def _gesture(self, name: str) -> Gesture:
         settings = self.preset.gestures[name]

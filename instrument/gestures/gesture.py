@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from numpy.typing import NDArray
 
@@ -27,3 +27,11 @@ class Fitted:
 class Gesture(Protocol):
     def step(self, window: Window) -> Sequence[Decision]:
         """What this step decides, if anything. It looks at nothing later than the window."""
+
+
+@runtime_checkable
+class Matcher(Protocol):
+    """A gesture that can show how near it is to firing."""
+
+    def distances(self) -> list[float]:
+        """Each label's, as a share of the distance within which it may fire."""

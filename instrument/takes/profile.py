@@ -24,6 +24,7 @@ class Profile:
             if path.is_dir() and not path.name.startswith(".") and (takes := takes_in(path)):
                 self._files.setdefault(path.name.strip().lower(), []).extend(takes.values())
         self._takes: dict[str, list[Take]] = {}
+        self._digests: dict[str, list[dict[str, str]]] = {}
 
     @property
     def labels(self) -> list[str]:
@@ -37,17 +38,16 @@ class Profile:
 
     def digest(self, labels: Iterable[str]) -> str:
         """Changes with the content of those labels' takes, and not with where the profile lies."""
-        contents = [
-            (
-                label,
-                [
-                    {kind: _digest(path) for kind, path in files.items() if kind in (*STREAMS, NOTE)}
-                    for files in self._files.get(label, ())
-                ],
-            )
-            for label in sorted(labels)
-        ]
+        contents = [(label, self._digests_of(label)) for label in sorted(labels)]
         return hashlib.sha256(repr(contents).encode()).hexdigest()
+
+    def _digests_of(self, label: str) -> list[dict[str, str]]:
+        if label not in self._digests:
+            self._digests[label] = [
+                {kind: _digest(path) for kind, path in files.items() if kind in (*STREAMS, NOTE)}
+                for files in self._files.get(label, ())
+            ]
+        return self._digests[label]
 
 
 def _digest(path: Path) -> str:
