@@ -21,14 +21,14 @@ class Advice(NamedTuple):
     reason: str
 
     @property
-    def lines(self) -> list[str]:
+    def toml(self) -> str:
         table = tomlkit.table()
         for key, value in self.section.items():
             if isinstance(value, dict):
                 (inline := tomlkit.inline_table()).update(value)
                 value = inline
             table[key] = value
-        return tomlkit.dumps({"gestures": {self.gesture: table}}).splitlines()
+        return tomlkit.dumps({"gestures": {self.gesture: table}})
 
     def __str__(self) -> str:
         return f"{self.gesture}: {self.section['model']}, {self.reason}"
@@ -48,7 +48,7 @@ def advice_on(findings: Findings) -> list[Advice]:
         else:
             name = f"{trial.label}-value" if trial.is_continuous and subject.name != "lift" else subject.name
             advice.append(Advice(name, section_of(trial, subject), said))
-    return advice
+    return sorted(advice, key=lambda each: each.gesture != subject.name)
 
 
 def _rated(trial: Any, figures: Any, labels: int) -> tuple[float, str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import dropwhile
 from math import isfinite
 from pathlib import Path
 
@@ -58,9 +59,10 @@ def read_truth(path: Path) -> list[Meant]:
     if not path.is_file() or path.stat().st_size > MOST_BYTES:
         raise FlexorError(f"{path} must be a CSV file of at most {MOST_BYTES // 10**6} MB. Check its name.")
     rows = [(line, [cell.lower() for cell in cells]) for line, cells, _ in read_rows(path)]
+    rows = list(dropwhile(lambda row: "label" not in row[1], rows))  # a title may come first
     names = rows[0][1] if rows else []
     is_held = {"start", "stop"} <= set(names)
-    if "label" not in names or not (is_held or "seconds" in names):
+    if not (is_held or "seconds" in names):
         raise FlexorError(f"{path} must begin with seconds,label or start,stop,label. Or give --expect the labels.")
     spans = []
     for number, row in rows[1:]:

@@ -1,7 +1,7 @@
 """A subject's takes, step by step, in every input that the study compares."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from instrument.gestures.settings import ClassifierSettings
 from instrument.labels import REST
 from instrument.study.subjects import Subject
 from instrument.takes.take import Array, Take
+
+Played: TypeAlias = Iterator[tuple[float, Sequence[Decision]]]
 
 
 class Reading(NamedTuple):
@@ -71,9 +73,16 @@ def examples_of(
     return np.vstack(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
 
 
-def streamed(settings: GestureSettings, fitted: Fitted, take: Take) -> Iterator[tuple[float, Sequence[Decision]]]:
+def streamed(settings: GestureSettings, fitted: Fitted, take: Take) -> Played:
     """Each step's time and decisions, with the readings fed one at a time as in play."""
     clock, gesture = Clock(take.layout), FAMILIES[type(settings)].play(settings, fitted, take.layout)
     for _, stream, values in take.samples():
         if (window := clock.feed(stream, values)) is not None:
             yield clock.seconds, gesture.step(window) if settings.stream in clock.heard else ()
+
+
+def in_force(played: Played) -> Iterator[Decision]:
+    """At each step, the latest decision."""
+    latest: Decision = (REST, 0.0)
+    for _, decisions in played:
+        yield (latest := decisions[-1] if decisions else latest)

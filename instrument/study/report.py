@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from instrument.folders import replacing
-from instrument.reports.page import Block, Cell, Report, Table, write_csv, write_report
+from instrument.reports.page import Block, Cell, Code, Report, Table, write_csv, write_report
 from instrument.study.advice import advice_on
 from instrument.study.experiments import CHOICE, RESPONSE, Experiment
 from instrument.study.pictures import Grid, pictures_of, ranges
@@ -33,7 +33,8 @@ METHOD = [
     " fold. Training is tested on the examples themselves. RRSE is the error beside that of always guessing the mean.",
     "The paper's models are bare, at the defaults of its Table 2, and read its input. Unless a table says otherwise"
     " they learn from 500 examples of each label, onsets included, spread evenly over its takes. Flexor's default is"
-    " fitted and played as on stage. Every label weighs the same. Outside the first tables, AdaBoost's shuffled figure"
+    " fitted and played as on stage, with its own input and number of examples."
+    " Every label weighs the same. Outside the first tables, AdaBoost's shuffled figure"
     " is from one of the ten folds, because it is slow.",
     "Held-out steps between rest and a pose are timed and not scored, so onset and static models sit the same test."
     " Shuffled figures score onsets too, as in the paper, which can make them the worse of the two. The held-out takes"
@@ -46,7 +47,8 @@ ON_TAPS = (
 )
 ON_POSES = (
     "For DTW, an event is the moment when a movement has come a quarter of the way, or the start of a take that is held"
-    " throughout. It may fire once, from 0.5 s before that to 1.5 s after."
+    " throughout. It may fire once, from 0.5 s before that to 1.5 s after. Matching at the end fires only once"
+    " the pose is let go, so it misses any longer hold."
 )
 
 
@@ -61,7 +63,7 @@ def write_study(study: Study, out: Path, name: str, *, is_simulated: bool) -> li
         sections["Skipped"] = study.skipped
     sections["Recommendation"] = [
         "Flexor's default stands unless a rival is clearly better. Paste these into a preset.",
-        *(Table(f"{each}.", each.lines[:1], [[line] for line in each.lines[1:]]) for each in advice),
+        *(Code(f"{each}.", each.toml) for each in advice),
     ]
     lead = " ".join(
         [*warning, *(f"For {each.gesture}, use {each.section['model']}: {each.reason}." for each in advice)]
@@ -75,7 +77,7 @@ def write_study(study: Study, out: Path, name: str, *, is_simulated: bool) -> li
     with replacing(out / "study.json") as draft:
         draft.write_text(json.dumps({**whole, "results": records}, indent=1, allow_nan=False), encoding="utf-8")
     write_report(out / PAGE, Report(f"A study of “{name}”{' (simulated)' * is_simulated}", lead, sections))
-    return [*warning, *("\n".join([f"# {each}", *each.lines, ""]) for each in advice)]
+    return [*warning, *(f"# {each}\n{each.toml}" for each in advice)]
 
 
 def _grid(experiment: Experiment, findings: Findings) -> Grid:

@@ -17,7 +17,7 @@ from instrument.gestures.measuring import LEAST_WAY
 from instrument.gestures.models import MODELS
 from instrument.gestures.settings import ClassifierSettings, ContinuousSettings
 from instrument.labels import OTHER, REST
-from instrument.study.readings import Reading, Split, examples_of, streamed
+from instrument.study.readings import Reading, Split, examples_of, in_force, streamed
 from instrument.study.subjects import Subject
 from instrument.study.validation import cross_validate, predict
 from instrument.takes.take import Array
@@ -114,12 +114,8 @@ def _played(trial: Trial, subject: Subject, split: Split, unseen: Sequence[Readi
     fitted = fit_gesture(settings, {label: split.lesson[label] for label in settings.wanted(list(split.lesson))})
     outputs = []
     for reading in unseen:
-        curve = [0.0]
-        for _, decisions in streamed(settings, fitted, reading.take):
-            now = curve[-1]
-            for label, value in decisions:
-                now = value if trial.is_continuous else labels.index(label)
-            curve.append(now)
+        held = in_force(streamed(settings, fitted, reading.take))
+        curve = [value if trial.is_continuous else labels.index(label) for label, value in held]
         outputs.append((reading, np.array(curve[-len(reading.steps.phases) :])))
     return outputs
 

@@ -9,14 +9,14 @@ from instrument.features.clock import step_rows
 from instrument.features.placement import at_reference
 from instrument.fitting.fit import fit_gesture
 from instrument.gestures.courses import ARRIVED
-from instrument.gestures.gesture import Decision, Fitted, Lesson
+from instrument.gestures.gesture import Fitted, Lesson
 from instrument.gestures.held import find_examples, is_long_enough, steps_of
 from instrument.gestures.holds import Phase
 from instrument.gestures.paper_dtw_fit import taps_in
 from instrument.gestures.settings import ContinuousSettings, HeldSettings
 from instrument.gestures.strikes.settings import FireSettings
 from instrument.labels import REST
-from instrument.study.readings import streamed
+from instrument.study.readings import Played, in_force, streamed
 from instrument.study.scores import EARLY_SECONDS, LATE_SECONDS
 from instrument.takes.take import EMG, Array, Take
 
@@ -79,16 +79,16 @@ def tallies(variants: Sequence[Any], taught: Lesson, trials: Sequence[Trial]) ->
 def _tally(settings: Any, fitted: Fitted, trial: Trial) -> Array:
     rate, steps = trial.take.layout.step_rate, np.zeros((len(trial.phases), SECONDS + 1))
     count = _count_fires if isinstance(settings, FireSettings) else _count_held
-    count(settings, fitted, trial, [decisions for _, decisions in streamed(settings, fitted, trial.take)], steps)
+    count(settings, fitted, trial, streamed(settings, fitted, trial.take), steps)
     steps[:, SECONDS] = 1 / rate
     return np.add.reduceat(steps, np.arange(0, len(steps), round(BLOCK_SECONDS * rate)))
 
 
-def _count_fires(_: Any, fitted: Fitted, trial: Trial, played: list[Sequence[Decision]], steps: Array) -> None:
+def _count_fires(_: Any, fitted: Fitted, trial: Trial, played: Played, steps: Array) -> None:
     """So that the share that is right is F1."""
     layout = trial.take.layout
     early, late, first = map(layout.steps, (EARLY_SECONDS, LATE_SECONDS, WARM_UP_SECONDS))
-    fires = [(at, label) for at, decisions in enumerate(played) for label, value in decisions if value]
+    fires = [(at, label) for at, (_, decisions) in enumerate(played) for label, value in decisions if value]
     for start, stop in trial.due if trial.label in fitted.labels else ():
         hit = next((fire for fire in fires if start - early <= fire[0] <= stop + late and fire[1] == trial.label), None)
         if hit:
@@ -104,12 +104,10 @@ def _count_fires(_: Any, fitted: Fitted, trial: Trial, played: list[Sequence[Dec
         steps[at, [WRONG, JUDGED, STRAYS]] += at >= first
 
 
-def _count_held(settings: Any, fitted: Fitted, trial: Trial, played: list[Sequence[Decision]], steps: Array) -> None:
+def _count_held(settings: Any, fitted: Fitted, trial: Trial, played: Played, steps: Array) -> None:
     """An error is time in the wrong state, or the share of the range by which a value is off."""
-    layout, phases, decided = trial.take.layout, trial.phases, [(REST, 0.0)]
-    for decisions in played:
-        decided.append(decisions[-1] if decisions else decided[-1])
-    states, values = (np.array(column[1:]) for column in zip(*decided, strict=True))
+    layout, phases = trial.take.layout, trial.phases
+    states, values = map(np.array, zip(*in_force(played), strict=True))
     if isinstance(settings, ContinuousSettings):
         if trial.label not in settings.targets:
             return

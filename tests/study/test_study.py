@@ -133,3 +133,9 @@ def test_a_simulated_lift_is_studied_and_labelled(profile, tmp_path):
     pasted = tomllib.loads(done.stdout[done.stdout.index("#") : done.stdout.index("Open")])["gestures"]
     assert pasted == found["recommended"]
     assert TypeAdapter(GestureSettings).validate_python(pasted["lift"]).labels == ("lift",)
+
+
+def test_a_truth_file_may_have_a_title(tmp_path):
+    write_take(noise(3), tmp_path, "taps")
+    (tmp_path / "truth-taps.csv").write_text("Monday's taps;\n\nSeconds;Label\n1,5;Ring\n")
+    assert read_later(tmp_path).taps[0][1] == [(1.5, "ring")]

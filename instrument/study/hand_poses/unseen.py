@@ -8,19 +8,19 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from instrument.errors import FlexorError
-from instrument.features.clock import Clock, step_rows, windows
+from instrument.features.clock import step_rows, windows
 from instrument.features.emg import PATTERN_SECONDS, mean_absolute
 from instrument.features.placement import at_reference
 from instrument.fitting.fit import fit_gesture
 from instrument.fitting.sync import find_sync
-from instrument.gestures.classifier import Classifier
 from instrument.gestures.gesture import Fitted, Lesson
 from instrument.gestures.held import evenly
 from instrument.gestures.settings import ClassifierSettings
-from instrument.labels import REST, SPREAD
+from instrument.labels import SPREAD
 from instrument.study.hand_poses.metrics import confusion
 from instrument.study.hand_poses.models import Classes, lda_answers, paper_answers
 from instrument.study.hand_poses.rows import ROWS_A_CLASS
+from instrument.study.readings import in_force, streamed
 from instrument.takes.take import Array, Take
 from instrument.takes.uci import LABELS, UciFile
 
@@ -126,10 +126,4 @@ def _root_mav(files: Sequence[UciFile], seconds: float) -> Array:
 
 def _played(fitted: Fitted, take: Take) -> Classes:
     """The state at each step, with the whole take fed in a reading at a time."""
-    clock, classifier, state, states = Clock(take.layout), Classifier(SETTINGS, fitted, take.layout), REST, []
-    for _, stream, values in take.samples():
-        if (window := clock.feed(stream, values)) is not None:
-            for label, _ in classifier.step(window):
-                state = label
-            states.append(LABELS.index(state) + 1)
-    return np.array(states)
+    return np.array([LABELS.index(label) + 1 for label, _ in in_force(streamed(SETTINGS, fitted, take))])
