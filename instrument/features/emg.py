@@ -6,6 +6,7 @@ from instrument.takes.take import FULL_SCALE, Array, Layout
 
 NOISE_COUNTS = 0.5  # below the noise of a resting arm; it keeps the logarithm of a dead channel finite
 PATTERN_SECONDS = 0.25
+CHANGE = 0.35  # about three times the deviation that noise gives a held pose's pattern
 GATE_SECONDS, GATE_LEVEL = 0.1, 2.0
 
 
@@ -53,3 +54,19 @@ class GatedMav:
         self._sums = (self._sums + mean_absolute(emg, self._step_rows)) * is_open
         self._steps = (self._steps + 1) * is_open
         return self._sums / np.maximum(self._steps, 1) * (100 / FULL_SCALE)
+
+
+class Steadied:
+    """The mean of a pattern since it last changed: as quick as the pattern for a new pose, and surer of a held one."""
+
+    def __init__(self, most_steps: int) -> None:
+        self._most_steps = most_steps
+        self._mean: Array = np.zeros(1, np.float32)
+        self._steps = 0
+
+    def __call__(self, row: Array) -> Array:
+        change = row - self._mean
+        is_new = change.dot(change) > CHANGE**2 * len(row)
+        self._steps = 1 if is_new else min(self._steps + 1, self._most_steps)
+        self._mean = self._mean + change / self._steps
+        return self._mean

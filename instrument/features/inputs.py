@@ -27,6 +27,7 @@ class Input:
     calibrate: Callable[[Mapping[str, Sequence[Take]]], Calibration] = lambda _: {}
     # Whether it varies within a lesson about as much as between playings, so that distance can reject a pose.
     rejects: bool = False
+    steadied_seconds: float = 0  # how long a classifier may average it for, while it does not change
 
 
 def _of_emg(kind: type[Pattern | GatedMav]) -> Callable[[Layout, Calibration], Feature]:
@@ -56,7 +57,7 @@ def _calibrate_pitch(lesson: Mapping[str, Sequence[Take]]) -> Calibration:
 
 
 INPUTS = {
-    "emg": Input(EMG, PATTERN_SECONDS, _of_emg(Pattern), _envelopes, rejects=True),
+    "emg": Input(EMG, PATTERN_SECONDS, _of_emg(Pattern), _envelopes, rejects=True, steadied_seconds=1),
     "mav": Input(EMG, TRACE_SECONDS, _of_emg(GatedMav), _envelopes),
     "pitch": Input(ORIENTATION, 0.0, _pitch, lambda _: lambda window: window.pitch, _calibrate_pitch),
 }

@@ -8,6 +8,7 @@ import numpy as np
 
 from instrument.errors import FlexorError
 from instrument.features.clock import Window
+from instrument.features.emg import Steadied
 from instrument.features.inputs import INPUTS
 from instrument.gestures.gesture import Decision, Fitted, Lesson
 from instrument.gestures.held import (
@@ -91,13 +92,14 @@ def _gains(sensitivity: float) -> list[float]:
 class Classifier:
     def __init__(self, settings: ClassifierSettings, fitted: Fitted, layout: Layout) -> None:
         arrays = fitted.arrays
-        gains = _gains(settings.sensitivity)
+        gains, source = _gains(settings.sensitivity), INPUTS[settings.input]
         self._features = [feature_at(gain, settings, arrays, layout) for gain in gains]
+        self._steadiers = [Steadied(layout.steps(source.steadied_seconds)) for _ in gains]
         self._predict, self._is_dulled = predictor(settings, arrays), gains[-1] < 1
         self._reports: list[str] = arrays["reports"].tolist()
         self._poses = list(zip(arrays["pose_centres"], arrays["pose_whiteners"], strict=True))
         limits = STRICT if settings.is_trigger else LENIENT
-        if not INPUTS[settings.input].rejects:
+        if not source.rejects:
             limits = LENIENT._replace(enter_distance=inf, leave_distance=inf)
         leeway = max(1.0, settings.sensitivity / 100) ** 0.5
         self._enter_distance, self._leave_distance = leeway * limits.enter_distance, leeway * limits.leave_distance
@@ -124,14 +126,14 @@ class Classifier:
 
     def _judge_at_each_gain(self, rows: list[Array]) -> Decision:
         """What this step alone looks like. Above 100%, a pose at any gain will do; below, every gain must agree."""
-        verdicts = map(self._judge, rows)
+        verdicts = map(self._judge, rows, [steady(row) for steady, row in zip(self._steadiers, rows, strict=True)])
         first = next(verdicts)
         if self._is_dulled:
             return first if first[0] == REST or all(label == first[0] for label, _ in verdicts) else (REST, 0.0)
         return first if first[0] != REST else next((each for each in verdicts if each[0] != REST), first)
 
-    def _judge(self, row: Array) -> Decision:
-        shares = self._predict(row)
+    def _judge(self, row: Array, steadied: Array) -> Decision:
+        shares = self._predict(steadied)
         best = shares.argmax()
         label = self._reports[best]
         if label != REST:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from instrument.features.clock import Clock, windows
-from instrument.features.emg import GatedMav, Pattern
+from instrument.features.emg import GatedMav, Pattern, Steadied
 from instrument.features.inputs import INPUTS
 from instrument.features.pitch import origin_and_flip, scaled_pitch
 from instrument.takes.take import Layout, Stream, Take
@@ -43,3 +43,10 @@ def test_the_mav_is_a_mean_since_the_gate_opened():
 def test_up_is_positive_whichever_way_the_band_is_worn(way):
     origin, flip = origin_and_flip(way * np.array([-21.0, -20, -19]), way * np.array([-20.0, 30, 70]))
     assert scaled_pitch(way * np.array([-20.0, 70]), origin=origin, flip=flip).tolist() == [50, 75]
+
+
+def test_a_steadied_pattern_averages_noise_and_follows_a_change_at_once():
+    steadied, random = Steadied(100), np.random.default_rng(0)
+    held = [steadied(row) for row in 2 + random.normal(0, 0.1, (100, 40))]
+    assert np.abs(held[-1] - 2).max() < 0.04
+    assert steadied(np.full(40, 3.0)) == pytest.approx(3)
