@@ -138,8 +138,8 @@ def test_a_patch_that_raises_or_never_returns(on_stage, tmp_path, method, mistak
         'map = [{ from = "fingers", to = ["brittle", "piano", "midi"], notes = "C4" }]'
     )
     with on_stage("--patches", tmp_path, preset=preset) as (show, band, ears):
-        sound_a_note(show, band, ears)
-        until(lambda: show.has_complained("brittle.py, line 12"))
+        show.hold_a_note(band)
+        until(lambda: show.has_complained("brittle.py, line 12") and ears.level > 0.003)
         band.move("index")  # which lets go
         wait_for_release(show, ears)
         sound_a_note(show, band, ears)

@@ -44,6 +44,11 @@ def wait_for_rows(folder, more):
     until(lambda: rows_in(folder) >= wanted)
 
 
+def has_synced(show):
+    """The simulated arm is nearly symmetrical, so a right sync may come with a doubt."""
+    return any(has("Synced: turned by +2.") for has in (show.has_said, show.has_complained))
+
+
 def test_a_take_renders_to_the_events_that_were_played(concert, profile, tmp_path):
     (set_list := tmp_path / "set.toml").write_text('[[cue]]\npreset = "concert"\n[[cue]]\npreset = "Tabletop"\n')
     takes = tmp_path / "takes"
@@ -146,7 +151,7 @@ def test_a_sync_on_stage_refits_classifiers_as_render_does(profile, tmp_path):
         for words, pose in (("firm fist", "fist"), ("Spread your", "spread")):
             until(lambda words=words: show.has_said(words))
             band.move(pose, length=2.9)
-        until(lambda: show.has_said("Synced"))
+        until(lambda: has_synced(show))
         show.order("arm")
         for ending in ("first", "second"):
             for pose in ("fist", "spread"):
@@ -177,7 +182,7 @@ def test_a_sync_on_stage_corrects_a_turned_band_and_is_logged(concert, profile, 
         for words, pose in (("firm fist", "fist"), ("Spread your", "spread")):
             until(lambda words=words: show.has_said(words))
             band.move(pose, length=2.9)
-        until(lambda: show.has_said("Synced: turned by +2."))
+        until(lambda: has_synced(show))
         assert show.has_said("SAFE")
         show.order("arm")
         show.hold_a_note(band)
