@@ -14,7 +14,7 @@ from instrument.tui.app import Flexor
 
 QUIET = Settings.model_validate({"audio": {"backend": "none"}, "midi": {"output": "none"}})
 SNAPSHOTS = Path(__file__).with_name("snapshots")
-PATIENCE_SECONDS = 150
+PATIENCE_SECONDS = 240  # fitting gives way to all else, so a busy machine holds it up for long
 
 
 class Driver:
