@@ -58,7 +58,7 @@ def serve(
 
     from instrument.address import parse_address
     from instrument.cli.keys import has_keyboard
-    from instrument.sources import osc_listener
+    from instrument.sources.osc_listener import MOST_BYTES, OscListener
     from instrument.wekinator.opening import Wishes, project_for
     from instrument.wekinator.project import FILE, write_project
     from instrument.wekinator.protocol import Protocol
@@ -68,8 +68,7 @@ def serve(
     here, there = parse_address(listen or str(project.port)), parse_address(send or str(project.send_port))
     if here == there:
         raise FlexorError(f"Flexor would send to itself on {here}. Give --listen and --send different ports.")
-    osc_listener.MOST_MESSAGE_BYTES = osc_listener.MOST_BYTES  # its usual limit guards audio, and none plays here
-    with suppress(KeyboardInterrupt), osc_listener.OscListener(here) as listener, np.errstate(all="ignore"):
+    with suppress(KeyboardInterrupt), OscListener(here, MOST_BYTES) as listener, np.errstate(all="ignore"):
         with suppress(OSError):
             listener.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)
         if not (folder / FILE).exists():

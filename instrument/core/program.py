@@ -18,6 +18,7 @@ class Program:
     fitted: Mapping[str, Fitted]  # by gesture
     sync: Sync | None = None  # how the band sits at the start
     lesson: str = ""  # a short digest of the takes that it learned from
+    poses: str = ""  # the folder that keeps a sync's takes, where its classifiers learned from those too
 
     @property
     def streams(self) -> set[str]:

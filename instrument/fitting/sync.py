@@ -4,7 +4,7 @@ import hashlib
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -73,11 +73,6 @@ def find_sync(reference: Lesson, now: Lesson) -> Sync:
     )
 
 
-@dataclass(frozen=True)
-class Refitted(Program):
-    poses: str = ""  # the name of the folder that keeps the sync's takes
-
-
 def synced(program: Program, profile: Profile, now: Lesson, sync: Sync) -> Program:
     """The program under that sync. Its classifiers also learn from the sync's takes, which weigh as much as the
     lesson's: `Core.set_sync` alone acts at once, and this wins back a little more.
@@ -91,7 +86,7 @@ def synced(program: Program, profile: Profile, now: Lesson, sync: Sync) -> Progr
             repeats = sum(take.seconds for take in lesson[label]) / sum(take.seconds for take in fresh)
             lesson[label] = lesson[label] + fresh * max(1, round(repeats))
         fitted[name] = replace(fit_gesture(settings, lesson), remarks=fitted[name].remarks)
-    return Refitted(**{**vars(program), "fitted": fitted, "sync": sync, "poses": poses.name})
+    return replace(program, fitted=fitted, sync=sync, poses=poses.name if _classifiers(program) else "")
 
 
 def keep_poses(now: Lesson, sync: Sync) -> Path:
@@ -113,14 +108,10 @@ def poses_folder(sync: Sync | str) -> Path:
     return cache_folder() / "syncs" / name
 
 
-def poses_of(program: Program) -> str:
-    return program.poses if isinstance(program, Refitted) and _classifiers(program) else ""
-
-
 def poses_owed(program: Program, sync: Sync | None) -> Path | None:
     """The kept takes of that sync, if the program has yet to learn from them."""
     folder = poses_folder(sync) if sync and _classifiers(program) else None
-    return folder if folder and folder.name != poses_of(program) and folder.is_dir() else None
+    return folder if folder and folder.name != program.poses and folder.is_dir() else None
 
 
 def refitted(program: Program, profile: Profile, poses: Path | None) -> Program:

@@ -41,7 +41,7 @@ class Hysteresis(NamedTuple):
 
 
 STRICT = Hysteresis(1.0, 0.08, 2.5, 0.3)
-LENIENT = Hysteresis(4.0, 0.06, 6.0, 0.06)
+LENIENT = Hysteresis(4.0, 0.04, 6.0, 0.04)
 
 
 def fit(settings: ClassifierSettings, lesson: Lesson) -> Fitted:

@@ -13,7 +13,8 @@ from pythonosc.osc_message import OscMessage, ParseError
 from instrument.address import Address
 from instrument.errors import FlexorError
 
-MOST_BYTES, MOST_MESSAGE_BYTES = 65536, 4096
+MOST_BYTES = 65536
+MOST_MESSAGE_BYTES = 4096  # a longer one would keep samples and commands waiting
 MOST_DEPTH = 8  # of bundles within bundles
 BUNDLE_HEADER_BYTES = 16
 DRAIN_SECONDS = 0.0002  # so that a burst's first samples do not wait for its last
@@ -27,10 +28,10 @@ class Message(NamedTuple):
 GARBAGE = Message("(not OSC)", ())
 
 
-def parse_packet(packet: bytes, depth: int = 0) -> list[Message]:
+def parse_packet(packet: bytes, most_message_bytes: int = MOST_MESSAGE_BYTES, depth: int = 0) -> list[Message]:
     """Its messages in order, with `GARBAGE` for each part that cannot be read. Time tags are ignored."""
     if not OscBundle.dgram_is_bundle(packet):
-        return [_parse_message(packet)]
+        return [_parse_message(packet) if len(packet) <= most_message_bytes else GARBAGE]
     # python-osc's own bundles never return from a negative size, and nest without limit.
     messages: list[Message] = []
     start = BUNDLE_HEADER_BYTES
@@ -38,13 +39,13 @@ def parse_packet(packet: bytes, depth: int = 0) -> list[Message]:
         end = start + 4 + int.from_bytes(packet[start : start + 4])
         if depth == MOST_DEPTH or not start + 4 < end <= len(packet):
             return [*messages, GARBAGE]
-        messages += parse_packet(packet[start + 4 : end], depth + 1)
+        messages += parse_packet(packet[start + 4 : end], most_message_bytes, depth + 1)
         start = end
     return messages
 
 
 def _parse_message(packet: bytes) -> Message:
-    if len(packet) > MOST_MESSAGE_BYTES or not OscMessage.dgram_is_message(packet):
+    if not OscMessage.dgram_is_message(packet):
         return GARBAGE
     try:
         message = OscMessage(packet)
@@ -60,7 +61,8 @@ def _parse_message(packet: bytes) -> Message:
 class OscListener:
     """Open from the moment it is made. `multiprocessing.connection.wait` can wait on its `socket`."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, most_message_bytes: int = MOST_MESSAGE_BYTES) -> None:
+        self._most_message_bytes = most_message_bytes
         self.socket = socket.socket(type=socket.SOCK_DGRAM)
         self.socket.setblocking(False)
         try:
@@ -92,7 +94,7 @@ class OscListener:
         until = time.perf_counter() + DRAIN_SECONDS
         while True:
             try:
-                messages += parse_packet(self.socket.recv(MOST_BYTES))
+                messages += parse_packet(self.socket.recv(MOST_BYTES), self._most_message_bytes)
             except BlockingIOError:
                 return messages
             if time.perf_counter() > until:

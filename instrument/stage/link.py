@@ -23,9 +23,8 @@ from instrument.messages import Failed
 # A fork would copy threads and devices in mid-use, and Windows has none.
 PROCESSES = multiprocessing.get_context("spawn")
 ORPHAN_SECONDS = 1.5
-SURE_BYTES = (
-    getattr(select, "PIPE_BUF", 0) - 4
-)  # that a writable pipe takes at once, less the length. Windows cannot say
+# What a writable pipe takes at once, less a message's length. Windows cannot say.
+SURE_BYTES = getattr(select, "PIPE_BUF", 0) - 4
 GONE = (EOFError, OSError)  # what a connection raises once the other process has ended
 
 

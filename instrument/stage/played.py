@@ -7,13 +7,13 @@ from functools import reduce
 from pathlib import Path
 
 from instrument.core.program import Program
-from instrument.fitting.sync import poses_folder, poses_of
+from instrument.fitting.sync import poses_folder
 from instrument.preset.editing import as_saved, changed, with_value_written
 from instrument.takes.log import InForce
 
 
 def keep(program: Program, cue: int, folder: Path) -> InForce:
-    preset, poses, text = program.preset, poses_of(program), program.preset.origin.text
+    preset, poses, text = program.preset, program.poses, program.preset.origin.text
     with suppress(Exception):  # a change from Shape that cannot be written must not stop the show
         text = reduce(with_value_written, changed(preset, as_saved(preset)), text)
     file = f"preset-{hashlib.sha256(text.encode()).hexdigest()[:12]}.toml"
