@@ -60,6 +60,7 @@ def check(
       flexor check tabletop takes/emg-1.csv --profile me --expect thumb,index,middle
     """
     from instrument.cli.headless import staged
+    from instrument.coach.phrase import fullest_cue, on_other_cues
     from instrument.coach.soundcheck import SoundCheck
     from instrument.sources import find_source
     from instrument.stage.choice import Choice
@@ -79,7 +80,8 @@ def check(
         Shelf(lesson.folder).check_changeable(simulated=samples.is_simulated and not take)
     if take:
         recorded, expected = read_take(take), find_expected(expect, take)
-        program = learn(presets[:1], lesson, sync, recorded)[0]
+        programs = learn(presets, lesson, sync, recorded)
+        program = programs[fullest_cue(programs)]
         if found := locks.read_lock(lesson.folder):
             remark([f"The profile was locked on {found.when}.", *found.doubts(lesson)])
             program = replace(program, sync=program.sync or found.sync)
@@ -93,8 +95,10 @@ def check(
     else:
         done = None
         with staged(samples, machine_settings(audio=audio)) as stage:
-            stage.presets = presets
-            stage.load(learn(presets, lesson, sync, samples.take), lesson.folder)
+            programs = learn(presets, lesson, sync, samples.take)
+            program = programs[fullest_cue(programs)]
+            stage.presets = [program.preset]
+            stage.load([program], lesson.folder)
             done = _lead(stage, SoundCheck(stage, syncs=not (no_sync or sync), playing=playing))
         if not done:
             raise FlexorError("The check was stopped before its verdict.")
@@ -102,6 +106,7 @@ def check(
     for tally in verdict.tallies:
         _row(tally.is_good, tally.label, f"{tally.hits} of {tally.meant}  {tally.mistakes}")
     _row(verdict.has_few_strays, "strays", verdict.on_strays)
+    remark(on_other_cues(program, programs))
     if redo:
         print("NOT READY.", *redo, *["Nothing was locked."] * lock)
         raise Exit(NOT_READY)

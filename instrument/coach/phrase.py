@@ -1,5 +1,6 @@
 """What the sound check asks the player to do, and when."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from instrument.core.program import Program
@@ -36,6 +37,20 @@ class Part(NamedTuple):
 def is_for_a_piano(preset: Preset) -> bool:
     """And not for a table, where the fingers' taps are the notes."""
     return preset.patching.needs_input or not any(isinstance(each, FireSettings) for each in preset.gestures.values())
+
+
+def fullest_cue(programs: Sequence[Program]) -> int:
+    return max(range(len(programs)), key=lambda cue: len(labels_of(programs[cue])))
+
+
+def on_other_cues(checked: Program, programs: Sequence[Program]) -> list[str]:
+    """A verdict on one cue says nothing of the labels that only others play."""
+    covered, remarks = set(labels_of(checked)), []
+    for number, program in enumerate(programs, 1):
+        if labels := [label for label in labels_of(program) if label not in covered]:
+            remarks.append(f"Check cue {number}, {program.preset.name}, too: it also plays {', '.join(labels)}.")
+            covered.update(labels)
+    return remarks
 
 
 def phrase_for(program: Program, *, playing: bool) -> list[Part]:

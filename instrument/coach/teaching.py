@@ -9,7 +9,7 @@ from instrument.coach.attempt import Attempt
 from instrument.coach.lesson import SYNC_STEPS, Kind, Step, in_order, needed_labels, problem_of, step_for
 from instrument.coach.tap_counter import TapCounter
 from instrument.errors import FlexorError
-from instrument.fitting.sync import find_sync, sync_poses
+from instrument.fitting.sync import find_sync, keep_poses, sync_poses
 from instrument.labels import REST
 from instrument.messages import Command
 from instrument.sources.source import Buzz, Prompt, Reading
@@ -169,6 +169,7 @@ class Teaching:
 
     def _use(self, sync: Sync) -> None:
         self._sync, self._is_placed, self.done = sync, True, len(SYNC_STEPS) - 1
+        keep_poses(self._poses, sync)
         self._stage.set_sync(sync)
         self._go_on()
 

@@ -23,10 +23,10 @@ class Learned(NamedTuple):
 class Learning(NamedTuple):
     gesture: str
     done: int
-    total: int
+    total: int  # 0 until it is known
 
     def __str__(self) -> str:
-        return f"{self.gesture} ({self.done + 1} of {self.total})"
+        return f"{self.gesture} ({self.done + 1} of {self.total})" if self.total else self.gesture
 
 
 def learn(

@@ -11,6 +11,7 @@ from instrument.preset.needs import patches_in
 from instrument.preset.paths import beside
 from instrument.preset.schema import Preset
 from instrument.preset.setlist import files_of, read_presets
+from instrument.takes.files import takes_in
 
 SIMULATED = "simulated player"  # the profile that needs no armband
 
@@ -62,12 +63,16 @@ def profiles() -> list[str]:
 
 
 def profile_folder(name: str) -> Path:
-    """A folder that exists, or else the profile of that name in the user's data folder."""
+    """The profile of that name in the user's data folder, unless a folder of takes here has the name too."""
     if name == SIMULATED:
         from instrument.fitting.simulated import simulated_profile
 
         return simulated_profile().folder
-    return data_folder() / "profiles" / name if name in profiles() and not Path(name).is_dir() else Path(name)
+    return data_folder() / "profiles" / name if name in profiles() and not _is_here(name) else Path(name)
+
+
+def _is_here(name: str) -> bool:
+    return any(path.is_dir() and takes_in(path) for path in Path(name).glob("*"))
 
 
 def create_profile(name: str) -> str:
@@ -80,5 +85,7 @@ def create_profile(name: str) -> str:
         or set(name) & set('/\\:*?"<>|')
     ):
         raise FlexorError("A profile's name has up to 64 characters, none of / \\ : * ? \" < > |, and no dot in front.")
+    if _is_here(name):
+        raise FlexorError(f"{Path(name).resolve()} is a profile already. Choose that folder, or another name.")
     (data_folder() / "profiles" / name).mkdir(parents=True, exist_ok=True)
     return name

@@ -22,12 +22,12 @@ class Learner:
 
     def learn(self, presets: Sequence[Preset], folder: Path | None, profile: Path, sync: Sync | None) -> None:
         self.stop()
-        self.saved, self.progress = "", Learning("the gestures", 0, 1)
+        self.saved, self.progress = "", Learning("the gestures", 0, 0)
         self.fitter = Child("fitter", "instrument.stage.fitter:fit", presets, folder, profile, self._take, sync)
 
     def reload(self, choice: Choice, saved: Sequence[Path], profile: Path, sync: Sync | None) -> None:
         self.stop()
-        self.saved, self.progress = ", ".join(file.name for file in saved), Learning("the changes", 0, 1)
+        self.saved, self.progress = ", ".join(file.name for file in saved), Learning("the changes", 0, 0)
         self.fitter = Child("fitter", "instrument.stage.fitter:reload", choice, profile, self._take, sync)
 
     def stop(self) -> None:

@@ -4,8 +4,11 @@ import shutil
 
 import pytest
 
+from instrument.cli.common import open_preset
+from instrument.coach.phrase import fullest_cue, on_other_cues
 from instrument.coach.soundcheck import BAND, SoundCheck
 from instrument.errors import FlexorError
+from instrument.fitting.fit import fit_preset
 from instrument.messages import Notice
 from instrument.simulator.player import Player
 from instrument.sources import find_source
@@ -63,3 +66,13 @@ def test_the_simulator_neither_locks_nor_adds_to_a_real_arms_profile(stage):
         with pytest.raises(FlexorError, match="real arm"):
             change()
     assert not is_locked(stage.profile)
+
+
+def test_of_a_set_list_the_fullest_cue_is_checked_and_the_others_are_named(profile):
+    programs = [fit_preset(open_preset(name), profile) for name in ("lift", "tabletop", "spread", "lift")]
+    assert fullest_cue(programs) == 1
+    remarks = on_other_cues(programs[1], programs)
+    assert [(each.split(",")[0], each.split()[-1]) for each in remarks] == [
+        ("Check cue 1", "lift."),
+        ("Check cue 3", "spread."),
+    ]

@@ -10,7 +10,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 from instrument.coach.mistakes import Cure
-from instrument.coach.phrase import Part, is_for_a_piano, phrase_for
+from instrument.coach.phrase import Part, is_for_a_piano, on_other_cues, phrase_for
 from instrument.coach.soundcheck import SoundCheck
 from instrument.labels import OTHER, REST, SILENT
 from instrument.messages import Notice
@@ -97,6 +97,8 @@ class Check(Page):
     def action_begin(self) -> None:
         with self.telling_faults():
             self._check = SoundCheck(self.stage, syncs=self._syncs, playing=self._playing)
+            if others := on_other_cues(self._check.program, self.stage.programs):
+                self.app.tell(" ".join(others))
 
     def action_skip(self) -> None:
         self._syncs = not (self._syncs or self._check)
