@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 
 from instrument.core.actions import Event
 from instrument.core.core import Core
@@ -112,11 +113,8 @@ def audition(programs: Sequence[Program], profile: Profile, take: Take) -> Audit
         for label in settings.targets
     }
     examples = find_examples(settings, lesson)
-    steps, hearings = steps_of(settings, at_reference(replace(take, sync=programs[0].sync)), examples), []
-    for program in programs:
-        events = [each for each in Core(program, take.layout).play(take) if isinstance(each, Event)]
-        seconds, curve = np.array([(each.seconds, each.value) for each in events[-len(steps.rows) :]]).T
-        hearings.append(Hearing(program, seconds, curve, courses_of([(steps, curve)], 0, LEAST_WAY)))
+    steps = steps_of(settings, at_reference(replace(take, sync=programs[0].sync)), examples)
+    hearings = list(_workers()(delayed(_hear)(program, take, steps) for program in programs))
     has_onsets = any(Phase.ONSET in each.phases for takes in examples.takes.values() for each in takes)
     return Audition(take, steps, hearings, has_onsets)
 
@@ -134,9 +132,19 @@ def write_sounds(heard: Audition, folder: Path, on_progress: Callable[[float], o
         for at in np.arange(start, max(stop - 2 * CHORD_LEAD_SECONDS, start + 0.01), CHORD_SECONDS)
     ]
     take = replace(heard.take, log=tuple((at, Heard("note", pitch, VELOCITY)) for at in strikes for pitch in CHORD))
-    for done, (hearing, path) in enumerate(zip(heard.hearings, sound_files(folder), strict=True), 1):
-        render(hearing.program, take, wav=path)
+    sounds = zip(heard.hearings, sound_files(folder), strict=True)
+    for done, _ in enumerate(_workers()(delayed(render)(each.program, take, wav=path) for each, path in sounds), 1):
         on_progress(done)
+
+
+def _workers() -> Parallel:
+    return Parallel(min(cpu_count(), len(VARIANTS)), return_as="generator", max_nbytes=None)
+
+
+def _hear(program: Program, take: Take, steps: Steps) -> Hearing:
+    events = [each for each in Core(program, take.layout).play(take) if isinstance(each, Event)]
+    seconds, curve = np.array([(each.seconds, each.value) for each in events[-len(steps.rows) :]]).T
+    return Hearing(program, seconds, curve, courses_of([(steps, curve)], 0, LEAST_WAY))
 
 
 def _settings(program: Program) -> ContinuousSettings:
