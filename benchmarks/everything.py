@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
+from timeit import timeit
 
 from benchmarks.everything_inputs import LARGE_SECONDS, SMALL_SECONDS
 from benchmarks.figures import cpu_seconds, report
@@ -50,17 +52,18 @@ HEADER = "| Feature | Small, s | Bare starts | Large, s | Growth | Times real ti
 
 
 def python_seconds(*words):
-    """With every process that it waited for."""
-    before = os.times()
+    """CPU time, with every process that it waited for, or the wall clock's where several cores made that less."""
+    before, began = os.times(), time.perf_counter()
     run = subprocess.run([sys.executable, *words], stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if run.returncode not in (0, NOT_READY):
         raise ChildProcessError(f"python {' '.join(words)} failed: {run.stderr}")
     after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return min(cpu, time.perf_counter() - began)
 
 
 def bare_seconds(repeats=20):
-    return sum(python_seconds("-c", "pass") for _ in range(repeats)) / repeats
+    return timeit(partial(subprocess.run, [sys.executable, "-c", "pass"]), number=repeats) / repeats
 
 
 def command_seconds(command, given):
