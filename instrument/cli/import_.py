@@ -92,6 +92,7 @@ def _file(profile: str, takes: Sequence[tuple[str, "Take", bool]]) -> None:
     """Nothing is filed unless all can be. One take of another sensor would spoil the profile's lesson."""
     from instrument.stage.choice import profile_folder
     from instrument.takes.files import read_files
+    from instrument.takes.profile import Profile
     from instrument.takes.shelf import Shelf
     from instrument.takes.take import EMG
 
@@ -113,6 +114,7 @@ def _file(profile: str, takes: Sequence[tuple[str, "Take", bool]]) -> None:
         else:
             filed[content] = shelf.add(label, take, simulated=simulated)
             print(f"Filed as {filed[content].name} in {shelf.folder}")
+    remark(Profile(shelf.folder).remarks)
 
 
 def _content(label: str, take: "Take") -> tuple[object, ...]:

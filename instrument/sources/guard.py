@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from instrument.sources.guard_tally import SLOTS, Tally
 from instrument.sources.source import Reading
-from instrument.takes.files import MAX_VALUE
-from instrument.takes.take import ACCELEROMETER, EMG, FULL_SCALE, GYRO, IMU_COLUMNS, ORIENTATION, Layout
+from instrument.takes.take import ACCELEROMETER, EMG, FULL_SCALE, GYRO, IMU_COLUMNS, MAX_VALUE, ORIENTATION, Layout
 
 IMU_LIMITS = {ACCELEROMETER: 32.0, GYRO: 4000.0, ORIENTATION: 1.2}  # a Myo's are 16 g and 2000 degrees a second
 MOST_IMU_RATE = 1000.0

@@ -10,9 +10,18 @@ from instrument.section import choices
 from instrument.sources.osc_listener import OscListener
 from instrument.sources.osc_senders import Senders
 from instrument.sources.source import PATIENCE_SECONDS, Arrival, Source
-from instrument.takes.take import MYO_CHANNELS, MYO_EMG_RATE, MYO_IMU_RATE, ORIENTATION, Layout
+from instrument.takes.take import (
+    MAX_CHANNELS,
+    MAX_RATE,
+    MIN_RATE,
+    MYO_CHANNELS,
+    MYO_EMG_RATE,
+    MYO_IMU_RATE,
+    ORIENTATION,
+    Layout,
+)
 
-RANGES = {"channels": (0, 256), "rate": (10, 4000), "scale": (1e-9, 1e9)}
+RANGES = {"channels": (0, MAX_CHANNELS), "rate": (MIN_RATE, MAX_RATE), "scale": (1e-9, 1e9)}
 OPTIONS = (*RANGES, "address")
 
 

@@ -10,6 +10,7 @@ from instrument.errors import FlexorError
 from instrument.folders import replacing
 from instrument.takes.profile import Profile
 from instrument.takes.sync import Sync
+from instrument.takes.table import read_text
 
 FILE_NAME = "lock.json"
 UNLOCKING = "To unlock it, press u in Check, or run flexor check with --unlock."
@@ -45,8 +46,12 @@ def read_lock(folder: Path) -> Lock | None:
         return None
     path = folder / FILE_NAME
     try:
-        return Lock.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
-    except ValidationError:
+        return Lock.model_validate_json(read_text(path))
+    except ValidationError as error:
+        if error.errors()[0]["loc"] == ("format",):
+            raise FlexorError(
+                f"The profile's lock, {path}, needs a newer Flexor. Upgrade Flexor. {UNLOCKING}"
+            ) from None
         raise FlexorError(f"The profile's lock, {path}, cannot be read. {UNLOCKING}") from None
 
 

@@ -1,7 +1,7 @@
 """A profile is one player's takes, in a folder for each label."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from instrument.errors import FlexorError
@@ -20,8 +20,8 @@ class Profile:
                 f"There is no profile at {folder}. Name a folder that has a folder of takes for each label."
             )
         self._files: dict[str, list[TakeFiles]] = {}
-        for path in sorted(self.folder.iterdir()):
-            if path.is_dir() and not path.name.startswith(".") and (takes := takes_in(path)):
+        for path in _visible(self.folder):
+            if path.is_dir() and (takes := takes_in(path)):
                 self._files.setdefault(path.name.strip().lower(), []).extend(takes.values())
         self._takes: dict[str, list[Take]] = {}
         self._digests: dict[str, list[dict[str, str]]] = {}
@@ -30,6 +30,21 @@ class Profile:
     def labels(self) -> list[str]:
         """The fingers in their order, then the others by name."""
         return sorted(self._files, key=lambda label: ((*FINGERS, label).index(label), label))
+
+    @property
+    def remarks(self) -> list[str]:
+        """On what was probably meant to be learned and is not, or is learned twice."""
+        used = {path for takes in self._files.values() for files in takes for path in files.values()}
+        strays = (path for top in _visible(self.folder) for path in (_visible(top) if top.is_dir() else [top]))
+        return [*filter(None, (_why_unused(path) for path in strays if path not in used)), *self._copies()]
+
+    def _copies(self) -> Iterator[str]:
+        seen: dict[str, Path] = {}
+        for label, takes in self._files.items():
+            for files, digests in zip(takes, self._digests_of(label), strict=True):
+                clock = next(name for name in STREAMS if name in files)
+                if (first := seen.setdefault(digests[clock], files[clock])) != files[clock]:
+                    yield f"{files[clock]} repeats {first}, and both are learned. Remove one."
 
     def takes(self, label: str) -> list[Take]:
         if label not in self._takes:
@@ -48,6 +63,21 @@ class Profile:
                 for files in self._files.get(label, ())
             ]
         return self._digests[label]
+
+
+def _visible(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def _why_unused(path: Path) -> str:
+    if not path.exists():
+        return f"{path} is a link that leads nowhere. Mend or remove it."
+    if path.is_dir():
+        fix = f"Move them up, or name {path.parent} as the profile if it is one."
+        return f"The takes in {path} lie too deep to be learned. {fix}" if takes_in(path) else ""
+    if path.suffix.lower() == ".csv" and not path.name.lower().startswith(("truth-", "orientationeuler-")):
+        return f"{path} is not learned, since it is not LABEL/emg-ID.csv or the like. File it with flexor import."
+    return ""
 
 
 def _digest(path: Path) -> str:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from instrument.errors import FlexorError
 from instrument.folders import cache_folder
-from instrument.takes.files import NOTE, TakeFiles, read_note, takes_in, write_take
+from instrument.takes.files import NOTE, TakeFiles, takes_in, write_take
 from instrument.takes.lock import check_unlocked
+from instrument.takes.note import read_note
 from instrument.takes.take import Take
 
 DELETED = ".deleted"

@@ -2,9 +2,9 @@
 
 import csv
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Callable, Sequence
-from io import BytesIO, TextIOWrapper
 from itertools import product
 from pathlib import Path
 from statistics import median_high
@@ -22,6 +22,7 @@ HEADER_LINES = 20  # how far down a title may push the header
 BLOCK_LINES = 1000  # parsed at once; only a bad block is searched line by line
 MAX_LINE = 500_000  # characters; enough for the most inputs that a UDP datagram carries
 SEPARATORS = ",;\t| "
+_UNIT = re.compile(r"(?<=.)[(\[][^\d()\[\]][^()\[\]]{0,15}[)\]]")  # as in "x (g)"
 csv.field_size_limit(MAX_LINE)  # under the wrong separator, a line is one cell
 
 
@@ -40,11 +41,12 @@ class Sheet(NamedTuple):
     names: Sequence[str]  # of the columns, as lower-case letters and digits; empty words without a header
 
     def read(self, columns: Sequence[int]) -> Table:
-        form, lines, remarks = _Form(self.separator, len(self.names), columns), self.lines, []
-        if len(lines) > self.start and not _is_blank(lines[-1]) and form.parse(lines[-1:]) is None:
+        lines, first, remarks = self.lines, self.start + self._has_units(), []
+        form = _Form(self.separator, len(self.names), columns, set(lines[:first] if any(self.names) else ()))
+        if len(lines) > first and form.parse(lines[-1:]) is None:
             remarks.append(f"{self.origin}: the last line was cut short, and is left out.")
             lines = lines[:-1]
-        blocks = [_block(self.origin, lines, start, form) for start in range(self.start, len(lines), BLOCK_LINES)]
+        blocks = [_block(self.origin, lines, start, form) for start in range(first, len(lines), BLOCK_LINES)]
         return Table(np.vstack([np.empty((0, len(columns))), *blocks]), tuple(remarks))
 
     def read_named(self, chosen: Sequence[str]) -> Table:
@@ -54,6 +56,11 @@ class Sheet(NamedTuple):
             raise FlexorError(f"{self.origin}, line {self.start}: {problem}.")
         return self.read([places[name] for name in chosen])
 
+    def _has_units(self) -> bool:
+        """In a row below the header. A last line without numbers was cut short instead."""
+        below = self.lines[self.start : self.start + 2]
+        return any(self.names) and len(below) == 2 and not any(map(_is_number, _cells(below[0], self.separator)))
+
 
 def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
@@ -62,10 +69,14 @@ def read_text(path: Path) -> str:
 
 
 def decoded(content: bytes, origin: str) -> str:
+    """Excel's "Unicode text" is UTF-16. Its "CSV" is in a code page, and all of those agree on digits."""
     try:
-        return TextIOWrapper(BytesIO(content), encoding="utf-8-sig").read()
+        text = content.decode("utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError:
-        raise FlexorError(f"{origin} is not UTF-8 text. Save it as CSV UTF-8.") from None
+        if b"\0" in content[:100]:
+            raise FlexorError(f"{origin} is not text. Save it as CSV.") from None
+        text = content.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_table(path: Path, first: str, choose: Choice) -> Table:
@@ -109,7 +120,7 @@ def _headed(lines: Sequence[str], origin: str, first: str) -> Sheet:
 
 
 def _names(line: str, separator: str) -> list[str]:
-    return ["".join(filter(str.isalnum, cell.lower())) for cell in _cells(line, separator)]
+    return ["".join(filter(str.isalnum, _UNIT.sub("", cell.lower()))) for cell in _cells(line, separator)]
 
 
 def _is_number(cell: str) -> bool:
@@ -128,10 +139,11 @@ class _Form(NamedTuple):
     separator: str
     width: int  # of the header
     columns: Sequence[int]
+    headings: set[str]  # the lines above the rows, which come again where files were joined
 
     def parse(self, lines: Sequence[str]) -> Array | None:
         """None unless each line that is not blank gives one row of finite numbers."""
-        rows = [self._plain(line) for line in lines if not _is_blank(line)]
+        rows = [self._plain(line) for line in lines if line not in self.headings and not _is_blank(line)]
         if not rows:
             return np.empty((0, len(self.columns)))
         if any(map(self._is_too_wide, rows)):
@@ -148,6 +160,7 @@ class _Form(NamedTuple):
         if '"' in line:
             # Text in quotes is no number and may hold separators. An open quote would swallow the next lines.
             cells = ["text"] if line.count('"') % 2 else _cells(line, self.separator)
+            cells = [cell.replace(",", ".") for cell in cells]
             line = self.separator.join("text" if self.separator in cell else cell or '""' for cell in cells)
         return line if self.separator == "," else line.replace(",", ".")
 

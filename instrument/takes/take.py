@@ -99,7 +99,7 @@ def is_near(measured: float, rate: float) -> bool:
     return 0.85 < measured / rate < 1.15
 
 
-def on_sample_clock(name: str, layout: Layout, arrivals: Mapping[str, Stream], remarks: Sequence[str] = ()) -> Take:
+def on_sample_clock(name: str, layout: Layout, arrivals: Mapping[str, Stream]) -> Take:
     """Rebuild the sample clock from arrival times, which are bursty and drift against the nominal rate.
 
     Row n of the clock's stream lies at n / rate. Every other reading takes the time of the first such row that
@@ -110,4 +110,4 @@ def on_sample_clock(name: str, layout: Layout, arrivals: Mapping[str, Stream], r
     for stream, (arrived, values) in arrivals.items():
         rows = np.arange(len(ticks)) if stream == layout.clock else ticks.searchsorted(np.maximum.accumulate(arrived))
         streams[stream] = Stream(rows / layout.rate, values)
-    return Take(name, layout, streams, tuple(remarks))
+    return Take(name, layout, streams)

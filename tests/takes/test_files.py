@@ -105,7 +105,7 @@ def test_another_rate_is_refused_until_the_note_states_it(tmp_path):
 @pytest.mark.parametrize(
     ("gyro", "cause"),
     [
-        ([0, 0.02, 900, 0.06, 0.08], "gyro-1.csv: .* run backwards after 1700000900000000"),
+        ([0, 0.02, 900, 0.06, 0.08], "gyro-1.csv: .* run backwards after row 3 "),
         (steady(2, 50)[::-1], "gyro-1.csv: .* run backwards"),
         (3600 + steady(2, 50), "gyro-1.csv was not recorded at the same time"),
         (steady(2, 50) - EPOCH, "gyro-1.csv was not recorded at the same time"),

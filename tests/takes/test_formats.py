@@ -96,7 +96,7 @@ def test_unclear_units_are_asked_for(read, values, units):
     [
         (table(beside(COUNTS, 0, np.arange(60) * 1e6)), {}, "--rate"),
         (table(COUNTS), {"rate": 4001}, "limits"),
-        (table(COUNTS, header=CHANNELS + "\n" + ",".join(["mV"] * 8)), {}, "line 2:"),
+        (table(COUNTS / 300, header=CHANNELS + "\n" + ",".join(["mV"] * 8)), {}, "--units"),
         (table(COUNTS * 1e-6), {"rate": 200}, "--units"),
         (table(COUNTS), {"rate": 200, "units": "-1..1"}, "--units"),
         (table(np.ones((2, 65)), header=",".join(f"emg{n}" for n in range(65))), {}, "limit of 64"),

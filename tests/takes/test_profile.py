@@ -33,6 +33,19 @@ def test_the_digest_follows_the_content_of_the_labels_asked_for(tmp_path):
     assert Profile(copy).digest(["rest"]) != first
 
 
+def test_what_is_left_out_or_learned_twice_is_remarked_on(tmp_path):
+    add(tmp_path, "rest")
+    for name in ("._emg-1.csv", ".DS_Store", "Thumbs.db", "orientationEuler-1.csv", "events-1.csv"):
+        (tmp_path / "rest" / name).touch()
+    (tmp_path / "empty").mkdir()
+    assert Profile(tmp_path).remarks == []
+    add(tmp_path, "rest", "1 copy")
+    add(tmp_path, "ring/monday")
+    (tmp_path / "rest" / "recording.csv").touch()
+    stray, deep, copy = Profile(tmp_path).remarks
+    assert "recording.csv is not learned" in stray and "monday lie too deep" in deep and "repeats" in copy
+
+
 def test_a_missing_profile_is_named(tmp_path):
     with pytest.raises(FlexorError, match=r"no profile at .*nobody"):
         Profile(tmp_path / "nobody")

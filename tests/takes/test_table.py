@@ -62,12 +62,27 @@ def test_a_last_line_cut_short_is_left_out_with_a_remark(read, last):
 
 @pytest.mark.parametrize(
     "bad",
-    ["1,2", "1,,3", "1,nan,3", "1,1e999,3", "1,#DIV/0!,3", "timestamp,x,y", '1,"2,3', "1,0,5,0,25", "1,2,34,5,6"],
+    ["1,2", "1,,3", "1,nan,3", "1,1e999,3", "1,#DIV/0!,3", "timestamp,y,x", '1,"2,3', "1,0,5,0,25", "1,2,34,5,6"],
 )
 @pytest.mark.parametrize("before", [0, 2500])
 def test_a_bad_line_is_named(read, bad, before):
     with pytest.raises(FlexorError, match=f"table.csv, line {before + 4}: "):
         read("A title\n" + HEADER + "1,2,3\n" * before + f"\n{bad}\n7,8,9\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "timestamp (µs),x [m/s²],y (g)\r\n1,2.5,3\r\n4,5,6\r\n",
+        "Zoë\ntimestamp,x,y\nµs,g,g\n1,2.5,3\nZoë\ntimestamp,x,y\nµs,g,g\n4,5,6\n",
+        'timestamp,x,y\n1,"2,5",3\n4,5,6\n',
+    ],
+    ids=["units in names", "two files joined", "quoted decimal commas"],
+)
+def test_encodings_units_and_joins_change_nothing(read, text, encoding):
+    values, remarks = read(text.encode(encoding))
+    assert (values.tolist(), remarks) == ([[1, 2.5, 3], [4, 5, 6]], ())
 
 
 def test_an_open_quote_swallows_no_rows(read):
@@ -98,7 +113,7 @@ def test_garbage_gives_numbers_or_a_message(read, header, garbage):
         ("1,2,3\n", "no header"),
         ("timestamp,x\n1,2\n", "line 1: .* 'y' exactly once"),
         ("timestamp,x,y,x\n1,2,3,4\n", "line 1: .* 'x' exactly once"),
-        (HEADER.encode("utf-16"), "not UTF-8"),
+        (b"PK\x03\x04\x14\0\xff", "not text"),
         pytest.param(HEADER + '1,2,3,"' + "x" * 200_000 + '"\n', "line 2", id="a huge cell"),
     ],
 )

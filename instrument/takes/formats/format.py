@@ -25,6 +25,7 @@ from instrument.takes.take import (
 COUNTS, SIGNED = "counts", "-1..1"
 UNITS = {COUNTS: (1, 0), SIGNED: (127, 0), "0..1": (255, -127)}  # the factor and the offset that give counts
 RECTIFIED = "rectified"  # counts of an envelope
+CHANNEL = re.compile(r"(emg|channel|ch)\d{1,4}")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ Reader: TypeAlias = Callable[[Sheet, Told], Understood | None]
 
 
 def channels_of(sheet: Sheet) -> list[str]:
-    names = [name for name in sheet.names if re.fullmatch(r"(emg|channel|ch)\d{1,4}", name)]
+    names = list(filter(CHANNEL.fullmatch, sheet.names))
     if len(names) > MAX_CHANNELS:
         raise FlexorError(f"{sheet.origin} has {len(names)} channels, over the limit of {MAX_CHANNELS}.")
     return sorted(names, key=lambda name: int(re.sub(r"\D", "", name)))
@@ -92,15 +93,20 @@ def units_of(emg: Array, origin: str, told: Told) -> str:
     )
 
 
+def in_counts(emg: Array, origin: str, units: str) -> Array:
+    if units in (COUNTS, RECTIFIED):
+        return emg
+    if np.abs(emg).max() > 1.01:
+        raise FlexorError(f"The EMG of {origin} does not lie within {units}. Check --units.")
+    factor, offset = UNITS[units]
+    return counts.round() if is_whole(counts := emg * factor + offset) else counts
+
+
 def steady_take(origin: str, rate: float, streams: Mapping[str, Array], remarks: Sequence[str], units: str) -> Take:
     """From streams that share their rows. The first is the clock."""
     values = {name: checked(each, origin) for name, each in streams.items()}
     if EMG in values:
-        factor, offset = UNITS.get(units, UNITS[COUNTS])
-        if factor > 1 and np.abs(values[EMG]).max() > 1.01:
-            raise FlexorError(f"The EMG of {origin} does not lie within {units}. Check --units.")
-        counts = values[EMG] * factor + offset
-        values[EMG] = counts.round() if factor > 1 and is_whole(counts) else counts
+        values[EMG] = in_counts(values[EMG], origin, units)
     layout = Layout(next(iter(values)), rate, values[EMG].shape[1] if EMG in values else 0, units == RECTIFIED)
     timed = {name: Stream(np.arange(len(each)) / rate, each) for name, each in values.items()}
     return Take(origin, layout, timed, tuple(remarks))

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from instrument.takes.formats.format import Told, Understood, channels_of, steady_take, units_of
 from instrument.takes.table import Sheet
 from instrument.takes.take import EMG, MYO_CHANNELS, MYO_EMG_RATE, Array, is_near, measured_rate
-
-TICKS_A_SECOND = (1, 1e3, 1e6, 1e9)
+from instrument.takes.timestamps import TICKS_A_SECOND
 
 
 def read(sheet: Sheet, told: Told) -> Understood | None:

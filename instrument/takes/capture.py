@@ -1,0 +1,138 @@
+"""Reads the files of one take, and mends what spreadsheets and other programs have done to them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from instrument.errors import FlexorError
+from instrument.takes.formats.format import CHANNEL, COUNTS, RECTIFIED, Told, Understood, checked, in_counts, units_of
+from instrument.takes.log import read_log
+from instrument.takes.note import TakeNote, rate_key, read_note
+from instrument.takes.table import read_table
+from instrument.takes.take import (
+    ACCELEROMETER,
+    EMG,
+    IMU_COLUMNS,
+    MAX_CHANNELS,
+    STREAMS,
+    Array,
+    Layout,
+    Stream,
+    is_near,
+    measured_rate,
+    on_sample_clock,
+)
+from instrument.takes.timestamps import MICROSECONDS, check_times, doubts, dropouts, in_seconds, is_rounded, silences
+
+TakeFiles: TypeAlias = Mapping[str, Path]  # by kind: a stream, NOTE, and so on
+
+NOTE = "note"
+GRAVITY = 9.80665
+LOG, INPUT = "commands", "input"
+
+
+def read_capture(files: TakeFiles, told: Told) -> Understood:
+    note, remarks = read_note(files[NOTE]) if NOTE in files else TakeNote(), list[str]()
+    rows = _rows(files, remarks)
+    clock = next(iter(rows))
+    if told.rate and rate_key(clock) not in note.model_fields_set:
+        note = note.model_copy(update={rate_key(clock): told.rate})
+    values = {name: each[:, 1:] for name, each in rows.items()}
+    units = COUNTS if note.is_flexors else _settle_units(files, values, note, told, remarks)
+    channels = values[EMG].shape[1] if clock == EMG else 0
+    layout = Layout(clock, note.rate(clock), channels, bool(channels and (note.rectified or units == RECTIFIED)))
+    if channels > MAX_CHANNELS:
+        raise FlexorError(f"{files[EMG]} has {channels} channels, over the limit of {MAX_CHANNELS}.")
+    if note.sync and not note.sync.suits(channels):
+        raise FlexorError(f"{files[NOTE]}: its sync is not for {layout}. Correct it, or remove the sync.")
+    seconds = _seconds(files, {name: each[:, 0] for name, each in rows.items()}, note, remarks)
+    if rate_key(clock) not in note.model_fields_set:
+        _check_rate(files[clock], seconds[clock], layout)
+    take = on_sample_clock(str(files[clock]), layout, {name: Stream(seconds[name], values[name]) for name in rows})
+    remarks += (text for name in rows for text in silences(files[name], take.streams[name].seconds, take.seconds))
+    ticks, log = np.maximum.accumulate(seconds[clock]), read_log(files[LOG]) if LOG in files else []
+    if INPUT in files:
+        began = min([each[0] for each in seconds.values()] + [at for at, _ in log[:1]])
+        take = replace(take, input=files[INPUT], arrivals=ticks - began)
+    placed = tuple((float(ticks.searchsorted(at)) / layout.rate, entry) for at, entry in log)
+    return Understood(replace(take, remarks=tuple(remarks), sync=note.sync, log=placed), "Myo Data Capture", units)
+
+
+def _rows(files: TakeFiles, remarks: list[str]) -> dict[str, Array]:
+    """Of each stream that has any: the timestamp, then the reading."""
+    tables = {name: read_table(files[name], "timestamp", partial(_columns, name)) for name in STREAMS if name in files}
+    if not (rows := {name: table.values for name, table in tables.items() if len(table.values)}):
+        raise FlexorError(f"The take {files[next(iter(tables))]} is empty. Record it again, or delete it.")
+    for name, each in rows.items():
+        checked(each[:, 1:], str(files[name]))
+    remarks += (remark for table in tables.values() for remark in table.remarks)
+    remarks += (f"{files[name]} is empty, and is left out." for name in tables if name not in rows)
+    return rows
+
+
+def _settle_units(files: TakeFiles, values: dict[str, Array], note: TakeNote, told: Told, remarks: list[str]) -> str:
+    """Brings the values into a take's units, and returns those that the EMG had."""
+    if ACCELEROMETER in values:
+        path, gravity = files[ACCELEROMETER], np.median(np.linalg.norm(values[ACCELEROMETER], axis=1))
+        if gravity > 2 * GRAVITY:
+            raise FlexorError(f"{path} must be in g, but has {gravity:.0f} for gravity. Rescale it, or move it away.")
+        if gravity > GRAVITY / 2:
+            values[ACCELEROMETER] = values[ACCELEROMETER] / GRAVITY
+            remarks.append(f"{path} is read as m/s². Check that the gyro is in degrees a second, and not radians.")
+    if EMG not in values:
+        return COUNTS
+    emg, origin = values[EMG], str(files[EMG])
+    units = units_of(emg, origin, told) if told.units or (np.abs(emg).max() <= 1.01 and (emg % 1).any()) else COUNTS
+    values[EMG] = in_counts(emg, origin, units)
+    if units == COUNTS and note.rectified is None and len(emg) > note.emg_rate and 0 <= emg.min() < emg.max():
+        remarks.append(f"{origin} is never negative, unlike raw EMG. Remove its offset, or import it as rectified.")
+    return units
+
+
+def _seconds(files: TakeFiles, stamps: Mapping[str, Array], note: TakeNote, remarks: list[str]) -> dict[str, Array]:
+    """When each stream's rows arrived. The first stream is the clock."""
+    seconds = {
+        name: each / MICROSECONDS if note.is_flexors else in_seconds(each, note.rate(name))
+        for name, each in stamps.items()
+    }
+    rounded = [name for name, each in seconds.items() if is_rounded(each, note.rate(name))]
+    # A capture's streams start up to 170 ms apart, but they stop together.
+    end = max((each[-1] for name, each in seconds.items() if name not in rounded), default=0.0)
+    for name in rounded:
+        rate = note.rate(name)
+        seconds[name] = end - np.arange(len(seconds[name]))[::-1] / rate
+        remarks.append(f"{files[name]}: the timestamps are rounded, so its clock was rebuilt at {rate:g} Hz.")
+    clock = next(iter(seconds))
+    for name, each in seconds.items():
+        check_times(files[name], each, seconds[clock])
+        remarks += doubts(files[name], each)
+    remarks += dropouts(files[clock], seconds[clock])
+    return seconds
+
+
+def _columns(stream: str, names: Sequence[str]) -> Sequence[str]:
+    """Channels may be numbered from 0 or 1, and none may be skipped."""
+    if stream != EMG:
+        return IMU_COLUMNS[stream]
+    found = [name for name in names if re.fullmatch(r"emg\d+", name)] or list(filter(CHANNEL.fullmatch, names))
+    word = found[0].rstrip("0123456789") if found else EMG
+    first = 0 if f"{word}0" in found else 1
+    return [f"{word}{first + number}" for number in range(len(found) or 1)]
+
+
+def _check_rate(path: Path, seconds: Array, layout: Layout) -> None:
+    """Short takes pass, because a few bursts say little about a rate."""
+    if len(seconds) < layout.rate:
+        return
+    if not is_near(measured := measured_rate(seconds, layout.rows(0.5)), layout.rate):
+        key = rate_key(layout.clock)
+        raise FlexorError(
+            f"{path}: its timestamps give {measured:.4g} Hz where a Myo gives {layout.rate:g}. "
+            f'State the true rate beside it in {NOTE}-{path.stem.partition("-")[2]}.json, as {{"{key}": RATE}}, '
+            "or give it to flexor import with --rate."
+        )

@@ -1,0 +1,61 @@
+"""A take's `note-ID.json`."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from instrument.errors import FlexorError
+from instrument.takes.sync import Sync
+from instrument.takes.table import read_text
+from instrument.takes.take import (
+    EMG,
+    MAX_RATE,
+    MIN_RATE,
+    MYO_EMG_RATE,
+    MYO_IMU_RATE,
+    Layout,
+)
+
+
+class TakeNote(BaseModel):
+    """What a take's CSV files cannot say. Without a note, a take is a Myo's."""
+
+    format: Literal[1] = 1
+    emg_rate: float = Field(MYO_EMG_RATE, ge=MIN_RATE, le=MAX_RATE)
+    imu_rate: float = Field(MYO_IMU_RATE, ge=MIN_RATE, le=MAX_RATE)
+    rectified: bool | None = None
+    simulated: bool = False
+    band: str | None = None
+    sync: Sync | None = None
+
+    @property
+    def is_flexors(self) -> bool:
+        """Then the readings are as they were heard live, and no unit is in doubt."""
+        return "format" in self.model_fields_set
+
+    def rate(self, stream: str) -> float:
+        return self.emg_rate if stream == EMG else self.imu_rate
+
+
+def note_for(layout: Layout, **fields: object) -> TakeNote:
+    return TakeNote.model_validate(
+        {rate_key(layout.clock): layout.rate, "rectified": layout.rectified or None, **fields}
+    )
+
+
+def rate_key(stream: str) -> str:
+    return "emg_rate" if stream == EMG else "imu_rate"
+
+
+def read_note(path: Path) -> TakeNote:
+    try:
+        return TakeNote.model_validate_json(read_text(path))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["loc"] == ("format",):
+            raise FlexorError(f"{path} comes from a newer Flexor. Upgrade Flexor to open it.") from None
+        where = "".join(f"{key}: " for key in problem["loc"])
+        raise FlexorError(
+            f"{path}: {where}{problem['msg']}. Correct it, or delete it if the take is a Myo's."
+        ) from None
