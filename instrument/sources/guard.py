@@ -56,7 +56,7 @@ class Guard:
                 return f"No {stream} is arriving. {self._remedy(stream)}"
             if stream in heard and (flaw := self._flaw(stream)):
                 return flaw
-        return self._weakness
+        return self._weakness or self._faintness()
 
     def _count(self, stream: str, values: Sequence[float], now: float) -> bool:
         if stream not in self._tallies:
@@ -144,6 +144,13 @@ class Guard:
             f"Every {stream} reading is dropped: each must have {self._widths[stream]} values, {shape}. "
             "Check what the sensor sends, and in which units."
         )
+
+    def _faintness(self) -> str:
+        """Even a resting arm gives a few counts, so this is a sensor whose full scale is 1."""
+        slots = self._tallies[EMG].last(RECENT) if EMG in self._tallies else []
+        if not slots or not all(0 < max(-slot.least, slot.most) < 1 for slot in slots):
+            return ""
+        return "The EMG stays within ±1, where full scale is 128. If it is sent so, add scale=128 to the OSC source."
 
     def _remedy(self, stream: str) -> str:
         if stream in (ACCELEROMETER, GYRO):

@@ -118,3 +118,11 @@ def test_missing_streams_are_named():
     assert not run.problem
     run.send(3)
     assert "imu = false" in run.problem
+
+
+def test_a_sensor_whose_full_scale_is_one_plays_and_is_told_its_scale():
+    run = Run()
+    assert run.send(3, values=[each / 200 for each in RAW]) > 590
+    assert "scale=128" in run.problem
+    run.send(1)
+    assert run.problem == ""
