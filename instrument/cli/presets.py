@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Option, Typer
 
 from instrument.cli.columns import print_columns, printable
-from instrument.cli.common import PatchFolders, PresetName, open_profile
+from instrument.cli.common import PatchFolders, PresetName, open_presets, open_profile, remark
 from instrument.errors import FlexorError
 
 if TYPE_CHECKING:
@@ -81,6 +81,8 @@ def validate(
     if labels:
         print("\nLabels to teach")
         print_columns(((label, state, description_of(label, read)) for label, state in states.items()), "  ")
+    remark(f"{each.name}: {name}: {words}" for each in read for name, words in each.remarks.items())
+    review.problems += [] if review.problems else _faults_in_playing(open_presets(preset, patches))
     if lacking := [label for label, state in states.items() if state == "lacking"]:
         allowed = [word for folder in patches or () for word in ("--patches", folder)]
         lesson = as_typed("flexor", "teach", preset, "--profile", str(profile), *allowed)
@@ -126,6 +128,18 @@ def schema(
     from instrument.sound.library import patch_infos
 
     print(as_text(set_list_schema() if set_list else preset_schema(patch_infos(patches or ()))), end="")
+
+
+def _faults_in_playing(presets: list["Preset"]) -> list[str]:
+    from instrument.sound.offline import try_out
+
+    faults = []
+    for preset in presets:
+        try:
+            try_out(preset.patching)
+        except FlexorError as error:
+            faults.append(str(error))
+    return list(dict.fromkeys(faults))
 
 
 def _about(path: Path) -> str:

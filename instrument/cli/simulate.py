@@ -57,6 +57,8 @@ def simulate(
         if idle and not simulation.is_midi(timeline):  # a DAW adds markers and programs of its own
             raise FlexorError(idle[0])
         remark(idle)
+        if not mic and any(each.patching.needs_input for each in presets):
+            remark(["The microphone is silent. Add --mic to let a recording stand in for it."])
     if late := written.count_in:
         remark([f"The first gesture needs a moment's rest before it, so everything comes {late:g} s later."])
     with tempfile.TemporaryDirectory() as scratch:

@@ -7,7 +7,9 @@ from instrument.errors import FlexorError
 from instrument.gestures.gesture import Fitted
 from instrument.gestures.response import Time, in_words, misses, times_of
 from instrument.gestures.settings import ContinuousSettings
+from instrument.labels import REST
 from instrument.preset.schema import Preset
+from instrument.section import choices
 from instrument.takes.sync import Sync
 from instrument.takes.take import ACCELEROMETER, EMG, GYRO, Layout, Take
 
@@ -42,9 +44,21 @@ class Program:
         names: dict[str, list[str]] = {}
         times = self.times
         for name, fitted in self.fitted.items():
-            for remark in dict.fromkeys([*fitted.remarks, *misses(times.get(name, []))]):
+            for remark in dict.fromkeys([*fitted.remarks, *misses(times.get(name, [])), *self._untaught(name)]):
                 names.setdefault(remark, []).append(name)
+        for name, remark in self.preset.remarks.items():
+            names.setdefault(remark, []).append(name)
         return [f"{', '.join(each)}: {remark}" for remark, each in names.items()]
+
+    def _untaught(self, name: str) -> list[str]:
+        """A classifier that lists no labels has the profile's, so only now can a misspelt one be seen."""
+        taught = list(dict.fromkeys([*self.fitted[name].labels, REST]))
+        named = () if self.preset.gestures[name].labels else self.preset.mapped_labels(name)
+        return [
+            f"a mapping waits for {label!r}, which is not taught. {choices(label, taught)}"
+            for label in named
+            if label not in taught
+        ]
 
     @property
     def layout(self) -> Layout:

@@ -17,7 +17,6 @@ from instrument.labels import REST, SILENT
 from instrument.messages import Command, Heard
 from instrument.offline.microphone import copy_recording, recording_seconds
 from instrument.outputs.events import as_text
-from instrument.preset.maps import NoteMap, PoseMap
 from instrument.preset.schema import Preset
 from instrument.section import choices
 from instrument.simulator.lesson import lesson
@@ -92,10 +91,7 @@ def _labels(preset: Preset) -> Iterator[str]:
                     f"Let one of its moves stand in. {choices(label, SHAPES)}"
                 )
             yield label
-    for section in preset.maps:
-        yield from (words.partition(".")[2] for words in (section.source, *section.when))
-        yield from section.poses if isinstance(section, PoseMap) else ()
-        yield from section.notes if isinstance(section, NoteMap) and isinstance(section.notes, dict) else ()
+        yield from preset.mapped_labels(name)
 
 
 def idle_commands(entries: Iterable[tuple[str, float, Command | Heard]], programs: Sequence[Program]) -> Iterator[str]:

@@ -16,8 +16,30 @@ Schema = TypeVar("Schema", bound=BaseModel)
 
 MAX_BYTES, MAX_DEPTH = 200_000, 12
 SOUND_FILES = (".wav", ".flac", ".aif", ".aiff", ".ogg", ".mp3")
-CURLY = set("\u2018\u2019\u201a\u201c\u201d\u201e")
-VERBATIM = {"name", "about", "preset"}  # keys whose values keep their capitals
+TOP_KEYS = ("key", "tuning", "keyboard", "about")
+VERBATIM = {"name", "about", "preset", "key"}  # keys whose values keep their capitals
+SLIPS = {  # how a line that is not valid TOML looks, and what to say. The first that matches is told
+    r"^\{\\rtf": "is rich text. Save the file as plain text.",
+    "[\u00a0\u202f\u200b]": "has a no-break or invisible space. Retype its spaces.",
+    "[\u2018\u2019\u201a\u201c\u201d\u201e]": (
+        'has curly quotes. Retype them as straight quotes ("), and turn off smart quotes in the editor.'
+    ),
+    r"[\u2013\u2212]\d": "has a dash for a minus. Retype it as -.",
+    r"= *-?\d+,\d+ *$": "has a decimal comma. Write a point, as in 0.5.",
+    r"[=\[,] *-?\.\d": "has a number that starts with its point. Put a 0 first, as in 0.5.",
+    r"= *(True|False|TRUE|FALSE)\b": "has capitals in true or false. Write it in lower case.",
+    r"= *[\d.]+ *(?i:m?s|k?hz|db|%)(?!\w)": "has a unit after its number. Write the number alone.",
+}
+PLAINER = {  # than pydantic's words
+    "^Input": "it",
+    ", (unable to|got a) .*": "",
+    "valid tuple": "list in square brackets",
+    "valid dictionary.*": "table",
+    "valid integer": "whole number",
+    "valid number": "number",
+    "a valid string": "text in quotes",
+    "a valid boolean": "true or false",
+}
 
 
 class Mistake(NamedTuple):
@@ -75,12 +97,17 @@ def parse_tables(text: str, origin: str) -> dict[str, Any]:
     except RecursionError:
         raise FlexorError(f"{origin} nests deeper than the limit of {MAX_DEPTH} levels. Flatten it.") from None
     except ValueError as error:
-        if (where := re.search(r"at line (\d+)", str(error))) and CURLY & set(text.split("\n")[int(where[1]) - 1]):
-            raise FlexorError(
-                f"line {where[1]} of {origin} has curly quotes. "
-                'Retype them as straight quotes ("), and turn off smart quotes in the editor.'
-            ) from None
-        raise FlexorError(f"{origin} is not valid TOML: {error}. Text needs straight quotes around it.") from None
+        raise FlexorError(_not_toml(str(error), text, origin)) from None
+
+
+def _not_toml(error: str, text: str, origin: str) -> str:
+    if re.search("overwrite|twice|Duplicate", error):
+        return f"{origin} is not valid TOML: {error}. Give each key once, and begin each mapping with [[map]]."
+    if where := re.search(r"at line (\d+)", error):
+        line = text.split("\n")[int(where[1]) - 1]
+        if slip := next((words for looks, words in SLIPS.items() if re.search(looks, line)), None):
+            return f"line {where[1]} of {origin} {slip}"
+    return f"{origin} is not valid TOML: {error}. Text needs straight quotes around it, and a list needs commas."
 
 
 def is_sound_file(words: str) -> bool:
@@ -111,6 +138,8 @@ def _explain(error: Mapping[str, Any], document: Any) -> Mistake:
     details = error.get("ctx", {})
     keys = _written([*error["loc"], *details.get("keys", ())], document)
     match error["type"]:
+        case _ if len(keys) == 3 and keys[-1] in TOP_KEYS and keys[0] != "cue":
+            return Mistake(keys, ": it belongs at the top of the file, above the first table.")
         case "missing" if isinstance(error["loc"][-1], int):
             return Mistake(keys, ": it needs two values, such as [0, 1].")
         case "missing":
@@ -125,10 +154,17 @@ def _explain(error: Mapping[str, Any], document: Any) -> Mistake:
             return Mistake(keys, ": a name has only letters, digits, - and _.")
         case "tuple_type" if keys[-1:] in (["map"], ["cue"]):
             return Mistake(keys, f": begin each with double brackets, as [[{keys[-1]}]].")
+        case "too_short" | "too_long":
+            limit = (
+                f"at least {details['min_length']}" if "min_length" in details else f"at most {details['max_length']}"
+            )
+            return Mistake(keys, f": it has {len(error['input'])} items, and takes {limit}.")
         case "problem" | "value_error":
             return Mistake(keys, f": {error['msg'].removeprefix('Value error, ').rstrip('.')}.")
-    words = error["msg"].replace("Input should", "it should").replace("valid tuple", "list in square brackets")
-    return Mistake(keys, f": {words.replace('valid dictionary', 'table')}, not {error['input']!r:.60}.")
+    words = error["msg"]
+    for theirs, plain in PLAINER.items():
+        words = re.sub(theirs, plain, words)
+    return Mistake(keys, f": {words}, not {error['input']!r:.60}.")
 
 
 def _written(keys: Keys, table: Any) -> list[str | int]:

@@ -64,7 +64,9 @@ class NoteMap(Map):
         "played", description="Whose last note: Flexor's or a MIDI keyboard's, the microphone's, or a list in turn"
     )
     transpose: int = Field(0, ge=-48, le=48, description="Semitones")
-    velocity: tuple[Velocity, Velocity] | None = Field(None, description="For the softest and the hardest strike")
+    velocity: tuple[Velocity, Velocity] | None = Field(
+        None, description="For the softest and the hardest strike, up to 1"
+    )
     curve: Curve = Field("linear", description="Of the velocity")
     shortest_ms: float = Field(0, ge=0, le=10_000, description="A note lasts at least this long")
     length_ms: float | None = Field(
@@ -100,14 +102,17 @@ class MovingMap(Map):
     def _check_values(self, target: str, values: Sequence[float], patches: Mapping[str, PatchInfo], key: str) -> None:
         parameter = parameter_of(target, patches)
         if outside := [value for value in values if not parameter.low <= value <= parameter.high]:
-            raise ValueError(key, f"{outside[0]:g} is outside the range of {target}, {parameter.span}.")
+            hint = " 1 sends the highest MIDI value." * target.startswith(f"{MIDI}.")
+            raise ValueError(key, f"{outside[0]:g} is outside the range of {target}, {parameter.span}.{hint}")
         if self.bits == 14 and CONTROLLERS.get(target.removeprefix(f"{MIDI}."), 0) > 31:
             raise ValueError("bits", f"{target} has no fine half. Choose from midi.cc0 to midi.cc31.")
 
 
 class ValueMap(MovingMap):
     to: Targets = Field(description="PATCH.PARAMETER, midi.ccN, midi.bend, midi.pressure, or OSC addresses")
-    range: tuple[float, float] | None = Field(None, description="From rest to full; by default, the target's range")
+    range: tuple[float, float] | None = Field(
+        None, description="From rest to full; by default, the target's range. MIDI and OSC have 0 to 1"
+    )
     curve: Curve = Field("linear", description="The way from rest to full. Exponential suits frequencies")
     invert: bool = Field(False, description="Rest and full change places")
     dead_zone: float = Field(0, ge=0, le=0.95, description="The share of the movement, from rest, that does nothing")
@@ -149,7 +154,7 @@ def _kind(table: Any) -> str:
     if not isinstance(table, dict):
         return type(table).__name__ if isinstance(table, Map) else "ValueMap"
     note_keys = NoteMap.model_fields.keys() - ValueMap.model_fields.keys()
-    if any(key in note_keys or key.startswith(("not", "seq")) for key in table):
+    if any(key in note_keys or key.startswith(("not", "seq", "chord")) for key in table):
         return "NoteMap"
     return "PoseMap" if any(key.startswith("pose") for key in table) else "ValueMap"
 

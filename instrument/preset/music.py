@@ -14,11 +14,16 @@ MODES = {
     "major": (0, 2, 4, 5, 7, 9, 11),
     "minor": (0, 2, 3, 5, 7, 8, 10),
     "harmonic minor": (0, 2, 3, 5, 7, 8, 11),
+    "melodic minor": (0, 2, 3, 5, 7, 9, 11),
     "dorian": (0, 2, 3, 5, 7, 9, 10),
     "phrygian": (0, 1, 3, 5, 7, 8, 10),
     "lydian": (0, 2, 4, 6, 7, 9, 11),
     "mixolydian": (0, 2, 4, 5, 7, 9, 10),
+    "locrian": (0, 1, 3, 5, 6, 8, 10),
 }
+OTHER_NAMES = dict.fromkeys(("", "maj", "ionian"), "major") | dict.fromkeys(
+    ("m", "min", "aeolian", "natural minor"), "minor"
+)
 _SPELLING = rf"([a-g])(?:[ -]?({'|'.join(sorted(filter(None, ACCIDENTALS), key=len, reverse=True))}))?"
 
 
@@ -45,6 +50,10 @@ def parse_pitch(note: object) -> int:
         pitch = int(text[:9])
     elif spelt := re.fullmatch(rf"{_SPELLING} ?(-1|\d)", text):
         pitch = LETTERS[spelt[1]] + ACCIDENTALS[spelt[2] or ""] + 12 * (int(spelt[3]) + 1)
+    elif len(re.findall(r"[a-g]\D{0,2}\d", text)) > 1:
+        raise ValueError(f'{note!r} is not a note, but several. Write them as a list, such as ["C4", "E4"]')
+    elif re.fullmatch(r"h ?\d", text):
+        raise ValueError(f"{note!r} is not a note in English. Write B for the German H, and Bb for the German B")
     else:
         raise ValueError(f"{note!r} is not a note. Write a name with its octave, such as C4, F#3 or Bb2, or a number")
     if not 0 <= pitch <= 127:
@@ -54,7 +63,9 @@ def parse_pitch(note: object) -> int:
 
 def parse_key(key: object) -> Key:
     if spelt := re.fullmatch(rf"{_SPELLING} ?(.*)", _plain(key)):
-        mode = {"": "major", "m": "minor"}.get(spelt[3], spelt[3])
+        if spelt[3] == "m" and str(key).strip().endswith("M"):
+            raise ValueError(f"{key!r} could be major or minor. Write the word")
+        mode = OTHER_NAMES.get(spelt[3], spelt[3])
         if mode not in MODES:
             raise ValueError(f"there is no mode {mode!r}. {choices(mode, MODES)}")
         return Key((LETTERS[spelt[1]] + ACCIDENTALS[spelt[2] or ""]) % 12, mode)
@@ -73,7 +84,7 @@ PITCH_SCHEMA = {
     "minimum": 0,
     "maximum": 127,
 }
-_KEY_SCHEMA = {"type": "string", "pattern": f"^{_NAME}({_in_any_case([*MODES, 'm'])})?$"}
+_KEY_SCHEMA = {"type": "string", "pattern": f"^{_NAME}({_in_any_case([*MODES, *filter(None, OTHER_NAMES)])})?$"}
 
 Pitch = Annotated[int, BeforeValidator(parse_pitch), WithJsonSchema({"title": "note", **PITCH_SCHEMA})]
 Chord = Annotated[tuple[Pitch, ...], OneOrMore, Field(max_length=16)]

@@ -14,7 +14,7 @@ from instrument.gestures.settings import ClassifierSettings
 from instrument.gestures.strikes.settings import DtwSettings, FireSettings
 from instrument.labels import MIC, MIDI
 from instrument.preset.document import is_sound_file
-from instrument.preset.maps import AnyMap, NoteMap
+from instrument.preset.maps import AnyMap, NoteMap, PoseMap
 from instrument.preset.music import Key, WrittenKey
 from instrument.preset.parameter import PatchInfo, Patching, PatchUse
 from instrument.preset.wiring import check_source
@@ -116,6 +116,22 @@ class Preset(Versioned):
         """The stream of each gesture, and of each raw feature that a mapping reads."""
         raw = {each.origin: RAW_FEATURES[each.origin].stream for each in self.maps if each.origin not in self.gestures}
         return {name: settings.stream for name, settings in self.gestures.items()} | raw
+
+    @property
+    def remarks(self) -> dict[str, str]:
+        """On what is allowed, but is seldom meant. By patch."""
+        lacking = (name for name, info in self._infos.items() if info.takes_input and not self.patches[name].input)
+        return dict.fromkeys(lacking, 'it hears nothing. Give it an input, such as input = "piano".')
+
+    def mapped_labels(self, gesture: str) -> list[str]:
+        """Those of its labels that mappings and their conditions name."""
+        labels = []
+        for each in self.maps:
+            named = (words.removeprefix("not ").strip().partition(".") for words in (each.source, *each.when))
+            labels += [label for name, _, label in named if name == gesture and label]
+            table = each.poses if isinstance(each, PoseMap) else getattr(each, "notes", None)
+            labels += table if each.origin == gesture and isinstance(table, dict) else ()
+        return list(dict.fromkeys(labels))
 
     def _beside(self, file: str) -> Path:
         return self.origin.path.parent / file.replace("\\", "/")

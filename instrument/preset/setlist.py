@@ -54,7 +54,7 @@ def find_cue(set_list: Path, number: int, written: str) -> Path:
     folder, key = set_list.parent, written.strip().lower()
     near, bare = (beside(folder, written.strip() + suffix) for suffix in ("", ".toml"))
     for path in (near, built_in_presets().get(key), bare, named_presets().get(key)):
-        if path and path.is_file():
+        if path and path.is_file() and not path.samefile(set_list):
             return path
     valid = [*(file.stem for file in sorted(folder.glob("[!.]*.toml")) if file != set_list), *built_in_presets()]
     mistake = Mistake(("cue", number, "preset"), f": there is no preset {written!r}. {choices(near.stem, valid)}")

@@ -1,6 +1,6 @@
 """Checks that a mapping reads what the preset has. Each check raises a ValueError with the key and the problem."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from instrument.features.raw import RAW_FEATURES
 from instrument.gestures.blend import BlendSettings
@@ -18,9 +18,12 @@ def check_source(mapping: AnyMap, gestures: Mapping[str, GestureSettings]) -> No
     for condition in mapping.when:
         _check_condition(condition.removeprefix("not ").strip(), gestures)
     name, gesture = mapping.origin, gestures.get(mapping.origin)
+    if isinstance(mapping, NoteMap) and isinstance(mapping.notes, tuple):
+        _check_dealt(len(mapping.notes), gesture.labels if gesture and not mapping.label else [mapping.source])
     if gesture is None:
         if mapping.source not in RAW_FEATURES:
-            raise ValueError("from", f"there is no gesture {name!r}. {choices(name, [*gestures, *RAW_FEATURES])}")
+            words = _whole_name(mapping.source, gestures) or choices(mapping.source, [*gestures, *RAW_FEATURES])
+            raise ValueError("from", f"there is no gesture {mapping.source!r}. {words}")
         if isinstance(mapping, PoseMap):
             raise ValueError("from", f"{name!r} has no poses. Name a classifier, or a gesture whose model is blend.")
         return
@@ -39,12 +42,28 @@ def check_source(mapping: AnyMap, gestures: Mapping[str, GestureSettings]) -> No
                 raise ValueError("poses", f"it needs settings for {lacking[0]!r} too.")
 
 
+def _check_dealt(notes: int, labels: Sequence[str] | None) -> None:
+    if labels and notes > len(labels):
+        raise ValueError(
+            "notes",
+            f"a list gives one note to each of {', '.join(labels)}, so some of these {notes} would never play. "
+            'Write a chord in double brackets, as [["C4", "E4"]], or use sequence for notes in turn.',
+        )
+
+
+def _whole_name(label: str, gestures: Mapping[str, GestureSettings]) -> str:
+    owners = (name for name, gesture in gestures.items() if label in (gesture.labels or ()))
+    return next((f"Write '{name}.{label}'." for name in owners), "")
+
+
 def _check_condition(condition: str, gestures: Mapping[str, GestureSettings]) -> None:
     name, _, label = condition.partition(".")
     if name in gestures:
         _check_labels("when", name, gestures[name], filter(None, [label]))
     elif condition not in PEDALS | CONTROLLERS:
-        raise ValueError("when", f"there is no {condition!r}. {choices(name, [*gestures, *PEDALS, 'cc0 to cc119'])}")
+        words = _whole_name(condition, gestures) or choices(name, [*gestures, *PEDALS, "cc0 to cc119"])
+        several = ' Write several as a list, such as ["pedal", "not soft"].' * (" " in condition or "!" in condition)
+        raise ValueError("when", f"there is no {condition!r}. {words}{several}")
 
 
 def _check_labels(key: str, name: str, gesture: GestureSettings, labels: Iterable[str]) -> None:

@@ -1,10 +1,13 @@
 """Finds and loads patch files, from the built-in folder and from folders that the user names."""
 
+import re
 import runpy
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from pyo import PyoServerStateException
 
 from instrument.errors import FlexorError
 from instrument.folders import PATCHES
@@ -28,6 +31,7 @@ def patch_files(folders: Sequence[Path] = ()) -> Mapping[str, Path]:
 def load_patch(file: Path) -> type[Patch]:
     module = f"flexor_patch_{file.stem}"
     with blaming(file):
+        _check_no_server(file)
         names = within(BUILD_SECONDS, lambda: runpy.run_path(str(file), run_name=module))
     classes = {item for item in names.values() if isinstance(item, type) and item.__module__ == module}
     patches = [item for item in classes if issubclass(item, Patch)]
@@ -37,7 +41,16 @@ def load_patch(file: Path) -> type[Patch]:
         for name, parameter in patches[0].info().parameters.items():
             if not (isinstance(parameter, Parameter) and parameter.low <= parameter.default <= parameter.high):
                 raise ValueError(f"'{name}' must be a Parameter whose default lies between its low and its high")
+            if not re.fullmatch("[a-z0-9_-]+", name):
+                raise ValueError(f"a preset could not name '{name}'. Use lower-case letters, digits, - and _")
     return patches[0]
+
+
+def _check_no_server(file: Path) -> None:
+    """Every pyo tutorial begins with one, and a second server crashes the process."""
+    for number, line in enumerate(file.read_bytes().splitlines(), 1):
+        if re.match(rb"[^#\"']*\bServer\(", line):
+            raise SyntaxError("Flexor has the server, so a patch makes none", (str(file), number, None, None))
 
 
 @contextmanager
@@ -55,4 +68,7 @@ def blame(file: Path, error: Exception) -> FlexorError:
     if isinstance(error, SyntaxError) and error.filename == str(file) and error.lineno:
         lines.append(error.lineno)
     place = f"{file}, line {lines[-1]}" if lines else file
-    return FlexorError(f"{place}: {type(error).__name__}: {error}. Correct the patch and try again.")
+    words = error.msg if isinstance(error, SyntaxError) else str(error).rstrip(".")
+    if isinstance(error, PyoServerStateException):
+        words = "pyo objects belong inside build()"
+    return FlexorError(f"{place}: {type(error).__name__}: {words}. Correct the patch and try again.")

@@ -73,6 +73,12 @@ class Mixer:
     def send(self, action: Action) -> None:
         self._waiting.append(action)
 
+    def leave(self) -> None:
+        """Between blocks. Drones and loops fade, and tails ring on."""
+        if self._current:
+            self._current.leave()
+        self._current = None
+
     def tick(self) -> None:
         """Before each block."""
         self._is_ticking = True

@@ -2,23 +2,24 @@
 
 import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
-from instrument.core.actions import Action, Cue
+from instrument.core.actions import Action, Cue, Note
 from instrument.machine.settings import AudioSettings
 from instrument.preset.parameter import Patching
 from instrument.sound.mixer import Mixer
 from instrument.sound.opening import open_sound
-from instrument.sound.rack import QUIET, QUIET_SECONDS
+from instrument.sound.rack import LAST_FADE_SECONDS, LONGEST_RING_SECONDS, QUIET, QUIET_SECONDS
 from instrument.sound.server import input_buffer, offline_server, output_buffer
 
 RATE = 48000
 BLOCK = 256
 CHUNK = 32 * BLOCK
-TAIL_SECONDS = 5.6
+DRONE_SECONDS = 2.0  # after the end, until what would sound for ever is stopped
 READ_SECONDS = 8
 
 
@@ -39,7 +40,9 @@ def render_sound(
         action = next(waiting, None)
         frame = last_heard = 0
         held: list[np.ndarray] = []  # the last chunk heard and the quiet ones since, wanted only if an echo follows
-        while frame < (seconds + TAIL_SECONDS) * RATE:
+        while frame < (seconds + DRONE_SECONDS + LONGEST_RING_SECONDS + LAST_FADE_SECONDS) * RATE:
+            if frame > (seconds + DRONE_SECONDS) * RATE:
+                mixer.leave()
             chunk = np.empty((CHUNK, 2), np.float32)
             for start in range(0, CHUNK, BLOCK):
                 while action is not None and action.seconds * RATE < frame + BLOCK / 2:
@@ -61,6 +64,13 @@ def render_sound(
     *rest, last = held[:2]
     yield from rest
     yield last * np.linspace(1, 0, CHUNK, dtype=np.float32)[:, None] ** 2
+
+
+def try_out(patching: Patching) -> None:
+    """Builds its patches, reads its sounds and plays a note, so that what is wrong with them is raised."""
+    notes = [Note(0, name, 60, velocity) for velocity in (0.6, 0) for name in patching.uses]
+    with closing(render_sound(notes, [patching], seconds=0.5)) as chunks:
+        next(chunks)
 
 
 def _blocks_of(path: Path) -> Iterator[np.ndarray]:

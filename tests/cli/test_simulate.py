@@ -90,3 +90,14 @@ def test_bad_input_gets_one_message_and_changes_no_file(concert, phrase, tmp_pat
     done = flexor(*words.split())
     assert done.returncode == 1 and cause in done.stderr and len(done.stderr.splitlines()) == 1
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+
+def test_what_would_be_silent_is_remarked_on(concert, tmp_path):
+    (tmp_path / "a.txt").write_text("1 spread")
+    (tmp_path / "a.toml").write_text(
+        'gestures.hand.model = "lda"\npatches = { delay = {}, reverb = { input = "mic" } }\n'
+        '[[map]]\nfrom = "hand.spread"\nto = "delay.level"\nwhen = "not hand.fsit"'
+    )
+    said = succeed("simulate", "a.txt", "--preset", "a.toml", "--midi", "a.mid").stderr
+    assert all(words in said for words in ("Did you mean 'fist'", "delay: it hears nothing", "Add --mic"))
+    assert "waits for 'spread'" not in said

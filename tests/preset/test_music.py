@@ -21,7 +21,16 @@ def test_what_is_no_note_is_refused(note):
 
 @pytest.mark.parametrize(
     ("key", "note", "tenth"),
-    [("C", "C3", "E4"), ("C", "E3", "G4"), ("C", "B3", "D5"), ("Cm", "C3", "Eb4"), ("D major", "D3", "F#4")],
+    [
+        ("C", "C3", "E4"),
+        ("C", "E3", "G4"),
+        ("C", "B3", "D5"),
+        ("Cm", "C3", "Eb4"),
+        ("D major", "D3", "F#4"),
+        ("A aeolian", "E3", "G4"),
+        ("A melodic minor", "E3", "G#4"),
+        ("B locrian", "D3", "F4"),
+    ],
 )
 def test_the_tenth_stays_in_the_key(key, note, tenth):
     assert parse_key(key).above(parse_pitch(note), 10) == parse_pitch(tenth)

@@ -102,6 +102,15 @@ def test_validating_lists_every_problem_at_once(piece):
     assert "Tap freely" in out and "smoothing sand" in out
 
 
+def test_validating_plays_the_sounds_and_the_patches(piece):
+    words = ["presets", "validate", piece, "--patches", piece / "patches"]
+    assert flexor(*words)[0] == 0
+    (piece / "sounds/buoy.flac").write_text("a download that failed")
+    edit(piece / "patches/swell.py", "def build", "def biuld")
+    status, out = flexor(*words)
+    assert status == 1 and "buoy.flac cannot be read" in out and "needs a build()" in out
+
+
 def test_validating_names_the_labels_that_a_profile_lacks(tmp_path, profile):
     shutil.copytree(profile.folder, tmp_path / "me", ignore=shutil.ignore_patterns("ring"))
     assert flexor("presets", "validate", "tabletop", "--profile", profile.folder)[0] == 0

@@ -37,7 +37,7 @@ def test_loud_notes_and_most_feedback_stay_bounded_and_fade_out():
     sound = render(notes, uses, 4)
     assert 0.7 < np.abs(sound).max() < 0.95
     assert sound.dtype == np.float32
-    assert 9 * RATE < len(sound) <= 10 * RATE
+    assert 9 * RATE < len(sound) <= 40 * RATE
     assert decibels(sound[-10:]) < -100
 
 
@@ -45,6 +45,13 @@ def test_the_tail_waits_for_a_slow_echo_and_no_longer():
     sound = render(NOTE, PIANO | {"delay": use("delay", "piano", time=2, feedback=0)}, 0.5)
     assert decibels(part(sound, 2, 2.3)) > -25
     assert len(sound) < 3 * RATE
+
+
+def test_a_long_reverb_rings_out_and_a_drone_is_ended():
+    sound = render(NOTE, PIANO | {"reverb": use("reverb", "piano", time=20, level=1)}, 0.5)
+    assert len(sound) > 12 * RATE and decibels(sound[-RATE // 2 :]) < -70
+    drone = render([], {"sine": use("sine", level=1)}, 0.5)
+    assert len(drone) < 4 * RATE and click_decibels(drone, after=0.1) < -70
 
 
 def test_bad_values_and_other_outputs_actions_change_nothing():
@@ -80,11 +87,18 @@ def test_a_patch_cannot_put_nan_in_the_output(tmp_path, value):
     assert 0.1 < np.abs(sound).max() < 1
 
 
-@pytest.mark.parametrize("mistake", ["Sine(]", "Sign(440)", "__import__('sys').exit()"])
+@pytest.mark.parametrize("mistake", ["Sine(]", "Sign(440)", "__import__('sys').exit()", "Server().boot()"])
 def test_a_broken_patch_is_shown_by_file_and_line(tmp_path, mistake):
     (tmp_path / "mine.py").write_text(PATCH.format(mistake))
     with pytest.raises(FlexorError, match=r"mine\.py, line 8"):
         render([], {"mine": use("mine")}, folders=[tmp_path])
+
+
+def test_a_parameter_that_no_preset_could_name_is_refused(tmp_path):
+    parameters = "    parameters = {'Cutoff': Parameter(0, 1, 0, '', '')}"
+    (tmp_path / "mine.py").write_text(PATCH.format(0).replace("import Patch", "import *") + parameters)
+    with pytest.raises(FlexorError, match=r"'Cutoff'.*lower-case"):
+        patch_infos([tmp_path])
 
 
 def test_built_in_patches_describe_themselves():
