@@ -118,4 +118,5 @@ def _file(profile: str, takes: Sequence[tuple[str, "Take", bool]]) -> None:
 
 
 def _content(label: str, take: "Take") -> tuple[object, ...]:
-    return label, take.layout, *(hash(each.values.astype("f4").tobytes()) for _, each in sorted(take.streams.items()))
+    readings = (each.values.astype("f4") + 0 for _, each in sorted(take.streams.items()))  # -0.0 + 0 is 0.0
+    return label, take.layout, *(hash(each.tobytes()) for each in readings)

@@ -45,7 +45,7 @@ def files_of(path: Path) -> TakeFiles:
     if not path.is_file():
         raise FlexorError(f"There is no take at {path}. Name one of a take's files, such as emg-1.csv.")
     for files in takes_in(path.parent).values():
-        if any(path.samefile(file) for file in files.values()):
+        if any(file.exists() and path.samefile(file) for file in files.values()):
             return {} if files.keys() == {EMG} and _lacks_timestamps(path) else files
     return {}
 
@@ -100,4 +100,5 @@ def write_take(take: Take, folder: Path, take_id: str, *, simulated: bool = Fals
 
 
 def header(stream: str, columns: int) -> str:
-    return ",".join(["timestamp", *(IMU_COLUMNS.get(stream) or (f"{EMG}{number + 1}" for number in range(columns)))])
+    names = IMU_COLUMNS.get(stream) or [f"{EMG}{number + 1}" for number in range(columns)]
+    return ",".join(["timestamp", *names])

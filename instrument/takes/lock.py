@@ -48,11 +48,8 @@ def read_lock(folder: Path) -> Lock | None:
     try:
         return Lock.model_validate_json(read_text(path))
     except ValidationError as error:
-        if error.errors()[0]["loc"] == ("format",):
-            raise FlexorError(
-                f"The profile's lock, {path}, needs a newer Flexor. Upgrade Flexor. {UNLOCKING}"
-            ) from None
-        raise FlexorError(f"The profile's lock, {path}, cannot be read. {UNLOCKING}") from None
+        cause = "needs a newer Flexor" if error.errors()[0]["loc"] == ("format",) else "cannot be read"
+        raise FlexorError(f"The profile's lock, {path}, {cause}. {UNLOCKING}") from None
 
 
 def lock(folder: Path, sync: Sync | None) -> Lock:

@@ -8,14 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from instrument.errors import FlexorError
 from instrument.takes.sync import Sync
 from instrument.takes.table import read_text
-from instrument.takes.take import (
-    EMG,
-    MAX_RATE,
-    MIN_RATE,
-    MYO_EMG_RATE,
-    MYO_IMU_RATE,
-    Layout,
-)
+from instrument.takes.take import EMG, MAX_RATE, MIN_RATE, MYO_EMG_RATE, MYO_IMU_RATE, Layout
 
 
 class TakeNote(BaseModel):
@@ -39,9 +32,8 @@ class TakeNote(BaseModel):
 
 
 def note_for(layout: Layout, **fields: object) -> TakeNote:
-    return TakeNote.model_validate(
-        {rate_key(layout.clock): layout.rate, "rectified": layout.rectified or None, **fields}
-    )
+    stated = {rate_key(layout.clock): layout.rate, "rectified": layout.rectified or None}
+    return TakeNote.model_validate(stated | fields)
 
 
 def rate_key(stream: str) -> str:

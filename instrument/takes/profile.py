@@ -7,6 +7,7 @@ from pathlib import Path
 from instrument.errors import FlexorError
 from instrument.labels import FINGERS
 from instrument.takes.files import NOTE, TakeFiles, read_files, takes_in
+from instrument.takes.table import present
 from instrument.takes.take import STREAMS, Take
 
 
@@ -36,7 +37,10 @@ class Profile:
         """On what was probably meant to be learned and is not, or is learned twice."""
         used = {path for takes in self._files.values() for files in takes for path in files.values()}
         strays = (path for top in _visible(self.folder) for path in (_visible(top) if top.is_dir() else [top]))
-        return [*filter(None, (_why_unused(path) for path in strays if path not in used)), *self._copies()]
+        return [
+            *dict.fromkeys(why for path in strays if path not in used and (why := _why_unused(path))),
+            *self._copies(),
+        ]
 
     def _copies(self) -> Iterator[str]:
         seen: dict[str, Path] = {}
@@ -72,14 +76,13 @@ def _visible(folder: Path) -> list[Path]:
 def _why_unused(path: Path) -> str:
     if not path.exists():
         return f"{path} is a link that leads nowhere. Mend or remove it."
-    if path.is_dir():
-        fix = f"Move them up, or name {path.parent} as the profile if it is one."
-        return f"The takes in {path} lie too deep to be learned. {fix}" if takes_in(path) else ""
+    if path.is_dir() and takes_in(path):
+        return f"Takes in folders within {path.parent} are not learned. Move them up, or name that as the profile."
     if path.suffix.lower() == ".csv" and not path.name.lower().startswith(("truth-", "orientationeuler-")):
         return f"{path} is not learned, since it is not LABEL/emg-ID.csv or the like. File it with flexor import."
     return ""
 
 
 def _digest(path: Path) -> str:
-    with path.open("rb") as file:
+    with present(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -62,8 +62,14 @@ class Sheet(NamedTuple):
         return any(self.names) and len(below) == 2 and not any(map(_is_number, _cells(below[0], self.separator)))
 
 
+def present(path: Path) -> Path:
+    if not path.exists():
+        raise FlexorError(f"{path} is gone, or is a link that leads nowhere. Put it back, or remove the link.")
+    return path
+
+
 def read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
+    if present(path).stat().st_size > MAX_BYTES:
         raise FlexorError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it into shorter takes.")
     return decoded(path.read_bytes(), str(path))
 

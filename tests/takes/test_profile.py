@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 
@@ -43,7 +44,16 @@ def test_what_is_left_out_or_learned_twice_is_remarked_on(tmp_path):
     add(tmp_path, "ring/monday")
     (tmp_path / "rest" / "recording.csv").touch()
     stray, deep, copy = Profile(tmp_path).remarks
-    assert "recording.csv is not learned" in stray and "monday lie too deep" in deep and "repeats" in copy
+    assert "recording.csv is not learned" in stray and "ring are not learned" in deep and "repeats" in copy
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_a_link_that_leads_nowhere_is_named(tmp_path):
+    add(tmp_path, "rest")
+    (tmp_path / "rest" / "gyro-1.csv").symlink_to("nowhere")
+    for use in (lambda profile: profile.digest(["rest"]), lambda profile: profile.takes("rest")):
+        with pytest.raises(FlexorError, match=r"gyro-1\.csv .* leads nowhere"):
+            use(Profile(tmp_path))
 
 
 def test_a_missing_profile_is_named(tmp_path):
