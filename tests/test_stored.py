@@ -1,0 +1,97 @@
+"""What the first release stored must open whole in every later one.
+
+Never edit or renew stored/1: a new format gets a folder beside it. Its takes are simulated.
+"""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from instrument import Command, FlexorError, Profile, read_take
+from instrument.cli.common import open_presets
+from instrument.machine.store import read_settings
+from instrument.messages import Heard
+from instrument.takes.files import is_simulated
+from instrument.takes.lock import read_lock
+from instrument.takes.log import in_force, played_folder
+from instrument.takes.sync import Sync
+from instrument.takes.take import Layout
+
+STORED = Path(__file__).parent / "stored" / "1"
+TAKE = "takes/emg-20270102-124323.csv"
+
+
+def test_a_take():
+    take = read_take(STORED / TAKE)
+    assert (take.layout, take.seconds, take.remarks) == (Layout("emg", 200, 8), 0.04, ())
+    assert is_simulated(STORED / TAKE)
+    assert {name: (len(at), at[-1], values[-1].tolist()) for name, (at, values) in take.streams.items()} == {
+        "emg": (8, 0.035, [1, 1, 4, 8, -4, 2, -2, -2]),
+        "orientation": (2, 0.02, [0.0015, -0.0391, 0.0012, 0.9992]),
+        "accelerometer": (2, 0.02, [0.0811, 0.0063, 0.998]),
+        "gyro": (2, 0.02, [0.4375, -0.875, 0.875]),
+    }
+    poses = {"levels": [[0.5] * 8, [1.5] * 8, [2.5] * 8], "shortfalls": [[0.25] * 8] * 3}
+    assert take.sync == Sync(rotation=1.5, reversed=True, gain=1.25, pitch_offset=-4, **poses)
+
+
+def test_a_takes_log_and_its_own_preset():
+    times, (loaded, arm, synced, *others) = zip(*read_take(STORED / TAKE).log, strict=True)
+    assert times == (0, 0, 0.02, 0.02, 0.02, 0.02)
+    assert [arm, *others] == [Command("arm"), Command("transpose", "-2"), Heard("controller", 64), Heard("pitch", 60)]
+    assert Sync.model_validate_json(synced.argument).gain == 2
+    played = in_force(loaded)
+    assert (played.cue, played.lesson, played.name) == (1, "0123456789ab", "Small")
+    assert open_presets(played_folder(STORED / TAKE) / played.file)[0].maps[0].source == "effort"
+
+
+def test_a_profile_and_its_lock():
+    profile = Profile(STORED / "profile")
+    assert (profile.labels, profile.remarks) == (["fist", "rest"], [])
+    [take] = profile.takes("fist")
+    assert (take.layout, take.sync.gain) == (Layout("emg", 1000, 4, rectified=True), 0.5)
+    assert take.streams["emg"].values.tolist() == [[2, 2, 3, 4], [1, 1, 10, 3], [4, 3, 2, 1], [3, 0, 3, 1]]
+    lock = read_lock(profile.folder)
+    assert (lock.sync.rotation, lock.made.date().isoformat()) == (-1, "2027-01-02")
+    assert not any("changed" in doubt for doubt in lock.doubts(profile))
+
+
+def test_a_set_list_and_its_presets():
+    """A key that is no longer known would be refused, so only the meanings are sampled."""
+    wide, *_ = presets = open_presets(STORED / "piece" / "piece.toml")
+    assert [each.name for each in presets] == ["First", "Small", "Tabletop piano"]
+    assert (wide.about, wide.tuning, sorted(wide.labels)) == ("Begin softly.", 442, ["fist", "spread"])
+    assert [each.model for each in wide.gestures.values()] == ["dtw", "wekinator-dtw", "svm", "nn", "blend"]
+    assert (wide.gestures["fingers"].sensitivity, wide.gestures["lift"].attack_ms) == (120, 600)
+    assert list(wide.patches) == ["piano", "sine", "granular", "echo", "reverb"]
+    assert len(wide.maps) == 7
+    assert (wide.maps[0].notes, wide.maps[4].range) == ({"thumb": (38, 45), "index": (53,)}, (8, 90))
+
+
+def test_the_settings(monkeypatch):
+    monkeypatch.setattr("instrument.machine.store.config_folder", lambda: STORED)
+    settings = read_settings()
+    assert (settings.audio.block, settings.audio.outputs, settings.midi.input) == (128, (3, 4), "roland")
+    assert (settings.osc.input, settings.bound()["cc 67"]) == ("127.0.0.1:9000", Command("next"))
+
+
+VERSIONED = {
+    "takes/note-20270102-124323.json": read_take,
+    "profile/lock.json": lambda path: read_lock(path.parent),
+    "piece/wide.toml": open_presets,
+    "piece/piece.toml": open_presets,
+}
+
+
+@pytest.mark.parametrize("has_new_key", [False, True])
+@pytest.mark.parametrize("name", VERSIONED)
+def test_a_later_format_asks_for_a_newer_flexor(tmp_path, request, name, has_new_key):
+    path = shutil.copytree(STORED, tmp_path / "later") / name
+    new_key, later = ('"new": 1, ', '"format": 99') if path.suffix == ".json" else ("new = 1\n", "format = 99")
+    path.write_text(re.sub(r'"format": 1|format = 1', new_key * has_new_key + later, path.read_text()))
+    if has_new_key and path.suffix == ".toml":
+        request.applymarker(pytest.mark.xfail(reason="an unknown key is reported before the format"))
+    with pytest.raises(FlexorError, match="newer Flexor"):
+        VERSIONED[name](path)
