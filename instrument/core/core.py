@@ -54,7 +54,7 @@ class Core:
         """What leads a new core to this one's transposition and pedals."""
         playing = self._playing
         pedals = [Heard("controller", *each) for each in playing.controllers.items() if each[1]]
-        return [*[Command("transpose", str(playing.transposed))] * bool(playing.transposed), *pedals]
+        return [Command("transpose", str(playing.transposed)), *pedals] if playing.transposed else [*pedals]
 
     def set_sync(self, sync: Sync | None) -> None:
         """It applies from the next reading on."""
@@ -130,22 +130,23 @@ class Core:
 
     def cue_for(self, command: Command) -> int | None:
         names = [program.preset.name.lower() for program in self.programs]
-        cues = {name: cue for cue, name in reversed(list(enumerate(names)))} | {
-            str(n + 1): n for n in range(len(names))
-        }
-        cue = {"next": self.cue + 1, "previous": self.cue - 1}.get(command.name, cues.get(command.argument, -1))
-        return cue if 0 <= cue < len(names) else None
+        if step := {"next": 1, "previous": -1}.get(command.name):
+            return self.cue + step if 0 <= self.cue + step < len(names) else None
+        numbers = [str(number) for number, _ in enumerate(names, 1)]
+        return next((each.index(command.argument) for each in (numbers, names) if command.argument in each), None)
 
     def load(self, programs: Sequence[Program], cue: int) -> list[Action]:
         """Change preset without missing a step."""
         ending, self._wiggling = self.interrupt(), None
-        self._playing.transposed *= cue == self.cue
+        if cue != self.cue:
+            self._playing.transposed = 0
         if programs is not self.programs:
             now = {at: knobs_of(programs[at].preset) for at, _ in self.shaped if at < len(programs)}
             self.shaped = {(at, key): now[at][key] for at, key in self.shaped if key in now.get(at, ())}
         self.programs, self.cue = tuple(programs), cue
         self.scene = Scene(self.programs[cue], self.clock.layout, self._playing)
-        return [*ending, *self.begin()]
+        pedal = self._playing.controllers.get(SUSTAIN, 0) if self.armed else 0
+        return [*ending, *self.begin(), *self._pedal(pedal)]
 
     def begin(self) -> list[Action]:
         seconds = self.clock.seconds

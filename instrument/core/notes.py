@@ -52,8 +52,10 @@ class NoteMapping:
             return notes
         if section.above_last and label != REST and (leader := self._leader()):
             pitches, velocity = [self._key.above(leader[0], section.above_last)], leader[1]
-        elif pitches := list(next(self._sequence) if section.sequence else self._chords[label]):
-            playing.last_note = playing.last_note if section.above_last else (max(pitches), velocity)
+        else:
+            pitches = list(next(self._sequence) if section.sequence else self._chords[label])
+            if pitches and not section.above_last:  # the chord that stands in for an interval leads nothing
+                playing.last_note = max(pitches), velocity
         shift = section.transpose + playing.transposed
         keys = [
             (target, pitch + shift, section.channel if target == MIDI else 1)

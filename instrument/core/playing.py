@@ -58,6 +58,9 @@ class Condition:
         if self._share and (share := self._share(label, value)) is not None:
             self._is_up = share > self._threshold * (0.8 if self._is_up else 1)
 
+    def forget(self) -> None:
+        self._is_up = False
+
     def __bool__(self) -> bool:
         if self._controller is not None:
             return (self._playing.controllers.get(self._controller, 0) >= 0.5) != self._is_negated

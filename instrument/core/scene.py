@@ -38,7 +38,8 @@ class Scene:
         for section, mapping in zip(self.preset.maps, self.mappings, strict=True):
             conditions = self._listening(section.when, playing)
             self._driven[section.origin].append((mapping, conditions))
-            self._moving += [(section.origin, mapping, conditions)] if isinstance(mapping, Moving) else []
+            if isinstance(mapping, Moving):
+                self._moving.append((section.origin, mapping, conditions))
         self.forget()
 
     def forget(self) -> None:
@@ -115,10 +116,14 @@ class Scene:
     def _listening(self, phrases: Sequence[str], playing: Playing) -> list[Condition]:
         conditions = [Condition(words, self.preset.gestures, playing) for words in phrases]
         for condition in conditions:
-            self._conditions.get(condition.gesture, []).append(condition)
+            if condition.gesture in self._conditions:  # and not a pedal
+                self._conditions[condition.gesture].append(condition)
         return conditions
 
     def _gesture(self, name: str) -> Gesture:
+        """A new one will never report the end of what the old one began."""
+        for condition in self._conditions[name]:
+            condition.forget()
         settings = self.preset.gestures[name]
         return FAMILIES[type(settings)].play(settings, self._program.fitted[name], self._layout)
 

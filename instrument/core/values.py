@@ -19,8 +19,8 @@ class Moving:
     def __init__(self, section: ValueMap | PoseMap, resting: list[float], step_rate: float) -> None:
         self.section, self._resting = section, resting
         self._aims, self._shares, self._sent = list(resting), list(resting), list[float]()
-        self._following = 1 - 0.1 ** (1000 / (section.smooth_ms * step_rate)) if section.smooth_ms else 1.0
-        self._is_open = True
+        self._lag = 0.1 ** (1000 / (section.smooth_ms * step_rate)) if section.smooth_ms else 0.0
+        self._is_open = not section.when
 
     def hear(self, label: str, value: float) -> None:
         raise NotImplementedError
@@ -41,20 +41,19 @@ class Moving:
             self._is_open, self._sent = True, []
         if self._sent == self._aims:
             return ()
-        pairs = zip(self._shares, self._aims, strict=True)
         self._shares = [
-            aim if abs(aim - now) < LEAST_MOVE else now + (aim - now) * self._following for now, aim in pairs
+            aim if abs(aim - now) < LEAST_MOVE else aim + (now - aim) * self._lag
+            for now, aim in zip(self._shares, self._aims, strict=True)
         ]
-        self._shares = list(self._aims) if self._following == 1 else self._shares
         return self.send(seconds, self._shares)
 
     def rest(self, seconds: float) -> Sequence[Action]:
-        self._aims, self._shares = list(self._resting), list(self._resting)
+        self._aims, self._shares, self._is_open = list(self._resting), list(self._resting), not self.section.when
         return () if self._sent == self._resting else self.send(seconds, self._resting)
 
     def sweep(self, seconds: float, share: float) -> Sequence[Action]:
         """From rest towards the first of its other poses."""
-        return self.send(seconds, [share, *[0.0] * len(self._resting)][: len(self._resting)])
+        return self.send(seconds, [share, *self._resting[1:]])
 
     def send(self, seconds: float, shares: Sequence[float]) -> Sequence[Action]:
         self._sent, section = list(shares), self.section

@@ -100,6 +100,24 @@ def test_a_state_opens_a_mapping(play, otherwise, after):
     assert [level(1.4), level(2.4), level(3.8)] == pytest.approx([0.1, 0.9, after], abs=0.05)
 
 
+def test_of_two_mappings_to_one_target_the_open_one_sets_it_from_the_start(play):
+    maps = 'from = "lift"\nto = "delay.time"\nwhen = "{}"\nrange = [{}, 2]\ndead_zone = 0.5'
+    time = curve(play(f"{maps.format('not pedal', 0.1)}\n\n{maps.format('pedal', 0.5)}", []))
+    assert time(1) == pytest.approx(0.1)
+
+
+def test_a_finger_that_lifts_during_a_stall_leaves_no_mapping_open(play):
+    maps = 'from = "effort"\nto = "delay.time"\nwhen = "not fingers.thumb"\nrange = [0.1, 2]'
+    time = curve(play(maps, [Move(0.5, "thumb", length=0.3), Move(2, "fist", length=1)], (0.75, Command("stalled"))))
+    assert time(2.8) > 1
+
+
+def test_a_pedal_that_is_held_through_a_cue_still_sustains(play):
+    log = (0.5, Heard("controller", 64, 1.0)), (1, Command("cue", "1")), (2, Heard("controller", 64, 0.0))
+    sustain = curve(play('from = "fingers"\nto = "piano"\nnotes = 60', [], *log))
+    assert (sustain(1.5), sustain(2.5)) == (1, 0)
+
+
 def test_inversion_dead_zone_and_smoothing(play):
     plain, inverted, dead = (
         curve(play(f'from = "lift"\nto = "delay.level"\n{keys}', [LIFT]))
