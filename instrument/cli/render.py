@@ -53,11 +53,12 @@ def render(
     from instrument.offline.loads import Loads
     from instrument.offline.microphone import with_recording
     from instrument.offline.simulation import idle_commands, simulated_profile_for
+    from instrument.preset.setlist import files_of
     from instrument.takes.files import is_simulated, read_take
 
     if not (outputs := [path for path in (wav, midi, events) if path]):
         raise FlexorError("There is nothing to write. Add --wav, --midi or --events, with a file's name.")
-    offline.check_outputs(outputs, inputs=[take, mic], bpm=tempo)
+    offline.check_outputs(outputs, inputs=[take, mic, *files_of(preset)], bpm=tempo)
     chosen, lesson, played = open_presets(preset, patches), profile and open_profile(profile), read_take(take)
     if not (lesson or is_simulated(take)):
         raise FlexorError(f"{take} is not simulated, so it needs its player's lesson. Add --profile.")

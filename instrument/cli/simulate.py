@@ -38,6 +38,7 @@ def simulate(
     """
     from instrument.offline import render as offline
     from instrument.offline import simulation
+    from instrument.preset.setlist import files_of
     from instrument.takes.files import read_take
 
     outputs = [path for path in (wav, midi, events) if path]
@@ -48,7 +49,7 @@ def simulate(
     written = simulation.read_timeline(timeline)
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    offline.check_outputs(outputs, inputs=(timeline, mic), bpm=tempo)
+    offline.check_outputs(outputs, inputs=[timeline, mic, *(files_of(preset) if preset else ())], bpm=tempo)
     if preset:
         presets = open_presets(preset, patches)
         with simulation.simulated_profile_for(presets) as profile:

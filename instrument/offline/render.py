@@ -14,6 +14,7 @@ from instrument.messages import Heard
 from instrument.offline.loads import Reloading
 from instrument.outputs.events import EventFile
 from instrument.outputs.midi_file import USUAL_BPM, MidiFile, check_tempo
+from instrument.preset.document import is_sound_file
 from instrument.takes.files import is_take_file
 from instrument.takes.take import Take
 
@@ -24,6 +25,8 @@ def check_outputs(paths: Sequence[Path], *, inputs: Sequence[Path | None] = (), 
     for path in paths:
         if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
             raise FlexorError(f"{path} is what is being played, and writing would destroy it. Choose another name.")
+        if is_sound_file(path.name) and path.suffix.lower() != ".wav":
+            raise FlexorError(f"Flexor writes sound only as WAV. Name it {path.stem}.wav, and convert that.")
         if path.is_dir():
             raise FlexorError(f"{path} is a folder. Name a file to write.")
         if not path.parent.is_dir():

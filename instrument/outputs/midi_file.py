@@ -38,7 +38,7 @@ class MidiFile:
     def __init__(self, name: str, bpm: float = USUAL_BPM, cues: Sequence[str] = ()) -> None:
         check_tempo(bpm)
         self._name, self._tempo, self._cues = name, mido.bpm2tempo(bpm), cues
-        self._encoder, self._held, self._seconds = MidiEncoder(), Held(), 0.0
+        self._encoder, self._held, self._seconds, self._cue = MidiEncoder(), Held(), 0.0, -1
         self._conductor, self._keyboard, self._keyboard_held = _Track(), _Track(), Held()
         self._conductor.add(mido.MetaMessage("set_tempo", tempo=self._tempo), 0)
         self._tracks: dict[str, _Track] = defaultdict(_Track)
@@ -53,7 +53,8 @@ class MidiFile:
         self._write(self._encoder.messages(action))
         if isinstance(action, Panic):
             self._release()
-        elif isinstance(action, Cue) and len(self._cues) > 1:
+        elif isinstance(action, Cue) and len(self._cues) > 1 and action.number != self._cue:
+            self._cue = action.number
             self._conductor.add(mido.MetaMessage("marker", text=self._cues[action.number]), self._tick(action.seconds))
 
     def hear(self, heard: Heard, seconds: float) -> None:

@@ -55,12 +55,7 @@ class Review:
             preset = None
             try:
                 file = find_cue(path, at, written)
-                is_own = file not in built_in_presets().values()
-                if (
-                    self._piece
-                    and is_own
-                    and any(leaves(self._piece, path.parent, each) for each in (written, _from(path, file)))
-                ):
+                if any(self._is_outside(file, path.parent, each) for each in (written, _from(path, file))):
                     self._add([Mistake(("cue", at, "preset"), f": {written!r} {OUTSIDE}")], path, text)
                 if file not in read:
                     read[file] = None
@@ -87,14 +82,19 @@ class Review:
 
     def _sounds(self, path: Path, tables: Mapping[str, Any]) -> Iterator[Mistake]:
         for keys, sound in sounds_in(tables):
-            if self._piece and path not in built_in_presets().values() and leaves(self._piece, path.parent, sound):
+            if self._is_outside(path, path.parent, sound):
                 yield Mistake(keys, f": {sound!r} {OUTSIDE}")
             elif not beside(path.parent, sound).is_file():
                 yield Mistake(keys, f": {sound!r} is missing. Its path starts from the preset's folder.")
 
+    def _is_outside(self, preset: Path, start: Path, written: str) -> bool:
+        """A built-in preset and its sounds are on every computer."""
+        return bool(self._piece and preset not in built_in_presets().values() and leaves(self._piece, start, written))
+
     def _add(self, mistakes: Sequence[Mistake], path: Path, text: str) -> None:
         self.problems += [mistake.told(path, text) for mistake in mistakes[:MOST_MISTAKES]]
-        self.problems += [f"{path}: and there are more."] * (len(mistakes) > MOST_MISTAKES)
+        if len(mistakes) > MOST_MISTAKES:
+            self.problems.append(f"{path}: and there are more.")
 
 
 def _from(set_list: Path, file: Path) -> str:

@@ -17,6 +17,7 @@ WRITABLE = [name for name in COMMANDS if name not in ("sync", "record", "wiggle"
 EARLIEST_SECONDS, COUNT_IN_SECONDS = 0.4, 1.0  # a gesture is heard against the rest before it
 AFTER_SECONDS = 1.5
 PULL_SECONDS = 5.0
+STEPS = [str(steps) for steps in range(-48, 49)]
 
 
 @dataclass
@@ -66,9 +67,7 @@ def check_time(seconds: float) -> float:
 
 def written_command(words: str) -> Command:
     command = parse_command(words.replace("\N{MINUS SIGN}", "-"))
-    if COMMANDS[command.name].argument == "STEPS" and command.argument.removeprefix("+") not in map(
-        str, range(-48, 49)
-    ):
+    if COMMANDS[command.name].argument == "STEPS" and command.argument.removeprefix("+") not in STEPS:
         raise FlexorError(f"{command.name} needs a whole number from -48 to 48.")
     return command
 

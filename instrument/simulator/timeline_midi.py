@@ -59,9 +59,22 @@ def _entry(message: mido.Message) -> Command | Heard | None:
     if message.type == "control_change" and message.control in CONTROLLERS.values():
         return Heard("controller", message.control, message.value / 127)
     if message.type in ("marker", "cue_marker"):
-        words = " ".join(message.text.encode("latin-1").decode(errors="replace").lower().split())
-        name, _, argument = words.partition(" ")
-        # "Next morning" is a cue's name, and "next" a command.
-        is_command = name in WRITABLE and bool(argument) == bool(COMMANDS[name].argument)
-        return written_command(words if is_command else f"cue {words}") if words else None
+        words = " ".join(_decoded(message.text.encode("latin-1")).lower().split())
+        return written_command(words if _is_command(words) else f"cue {words}") if words else None
     return None
+
+
+def _decoded(text: bytes) -> str:
+    """A MIDI file does not say how its text is encoded."""
+    try:
+        return text.decode()
+    except UnicodeDecodeError:
+        return text.decode("cp1252", errors="replace")
+
+
+def _is_command(words: str) -> bool:
+    """`next` and `octave 1` are commands, and `next morning` and `octave study` are cues."""
+    name, _, argument = words.partition(" ")
+    if name in WRITABLE and COMMANDS[name].argument == "STEPS":
+        return argument[-1:].isdigit()
+    return name in WRITABLE and bool(argument) == bool(COMMANDS[name].argument)

@@ -11,6 +11,7 @@ from pyo import PyoServerStateException
 
 from instrument.errors import FlexorError
 from instrument.folders import PATCHES
+from instrument.preset.needs import patches_in
 from instrument.preset.parameter import Parameter, PatchInfo
 from instrument.sound.patch import Patch
 from instrument.sound.patience import BUILD_SECONDS, within
@@ -25,7 +26,7 @@ def patch_files(folders: Sequence[Path] = ()) -> Mapping[str, Path]:
     for folder in folders:
         if not folder.is_dir():
             raise FlexorError(f"{folder} is not a folder. Name the folder that holds your patch files.")
-    return {file.stem.lower(): file for folder in (PATCHES, *folders) for file in sorted(folder.glob("[!._]*.py"))}
+    return {name: file for folder in (PATCHES, *folders) for name, file in patches_in(folder).items()}
 
 
 def load_patch(file: Path) -> type[Patch]:

@@ -75,6 +75,9 @@ def test_the_tenth_follows_a_recording(tmp_path, name, rate, label):
     ("words", "cause"),
     [
         ("simulate a.txt --preset concert --midi a.txt", "would destroy it"),
+        ("simulate a.txt --preset claw.toml --midi claw.toml", "would destroy it"),
+        ("render bell.toml emg-1.csv --wav Bell.wav", "would destroy it"),
+        ("simulate a.txt --preset concert --wav a.mp3", "only as WAV"),
         ("simulate a.txt --preset concert --wav a.wav", "line 2: 'cue 2' leads to no cue"),
         ("simulate a.txt --preset claw.toml --wav a.wav", "'claw', which the simulated player cannot do"),
         ("simulate a.txt --preset concert --midi a.mid --tempo nan", "20 to 400"),
@@ -85,6 +88,8 @@ def test_the_tenth_follows_a_recording(tmp_path, name, rate, label):
 def test_bad_input_gets_one_message_and_changes_no_file(concert, phrase, tmp_path, words, cause):
     (tmp_path / "a.txt").write_text("1 thumb\n2 cue 2")
     (tmp_path / "claw.toml").write_text(TENTH % "claw")
+    (tmp_path / "bell.toml").write_text('patches.sampler.file = "bell.wav"')
+    soundfile.write("Bell.wav", np.zeros(800), 8000)
     shutil.copy(phrase, tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     done = flexor(*words.split())

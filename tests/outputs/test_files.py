@@ -3,7 +3,7 @@ import io
 import mido
 import pytest
 
-from instrument.core.actions import Control, Event, Note
+from instrument.core.actions import Control, Cue, Event, Note
 from instrument.outputs.events import EventFile
 from instrument.outputs.midi_file import MidiFile
 
@@ -24,3 +24,11 @@ def test_events_are_csv_and_labels_stay_text():
     for action in [Event(0.005, "hand", "a,b", 1), Note(1, "midi", 60, 1), Event(1.5, "hand", "=1+1", 0.25)]:
         file.send(action)
     assert text.getvalue() == 'seconds,gesture,label,value\n0.005,hand,"a,b",1\n1.500,hand,\'=1+1,0.25\n'
+
+
+def test_going_to_the_present_cue_adds_no_marker(tmp_path):
+    file = MidiFile("Recital", cues=["One", "Two"])
+    for seconds, number in enumerate([0, 0, 1, 1, 0]):
+        file.send(Cue(seconds, number))
+    file.save(tmp_path / "a.mid")
+    assert [each.text for each in mido.MidiFile(tmp_path / "a.mid") if each.type == "marker"] == ["One", "Two", "One"]

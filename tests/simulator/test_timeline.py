@@ -139,6 +139,17 @@ def test_a_midi_file_through_a_change_of_tempo():
         parse_midi_timeline(midi_bytes([Message("note_on", note=48, time=100)]), "piece")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [("Été", ("cue", "été")), ("Octave study", ("cue", "octave study")), ("Octave -1", ("octave", "-1"))],
+)
+def test_a_marker_is_a_command_or_else_a_cue(encoding, text, command):
+    file = BytesIO()
+    mido.MidiFile(tracks=[[MetaMessage("marker", text=text)]], charset=encoding).save(file=file)
+    assert parse_midi_timeline(file.getvalue(), "piece").log[0][2] == command
+
+
 @seeded
 @given(st.integers(0, len(EXPORT) - 1), st.binary(max_size=3))
 def test_a_damaged_midi_file_is_a_timeline_or_gets_a_message(at, damage):
