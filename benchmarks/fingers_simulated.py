@@ -28,6 +28,11 @@ def f1(programs, moves, **window):
     return pooled(score(each, meant, **window) for each in played).f1
 
 
+def median_length(programs, moves):
+    pairs = zip(programs, PLAYERS, strict=True)
+    return np.median(np.hstack([note_lengths(program, performed(player, moves)) for program, player in pairs]))
+
+
 def with_finger_takes(lessons, moves_of, seconds):
     return [
         taught(
@@ -48,12 +53,11 @@ if __name__ == "__main__":
         gate(f"{rate} notes a second", f1(programs, sequence(1 / rate, length=0.06), **FAST), least=least)
     gate("Presses at half speed", f1(programs, sequence(1.2, 20, slow=2, length=0.3)), least=0.75)
     gate("Fingers held down", f1(programs, held), least=0.88)
-    lengths = [
-        note_lengths(program, performed(player, held)) for program, player in zip(programs, PLAYERS, strict=True)
-    ]
-    gate("Their median length, of 1.5 s held", np.median(np.hstack(lengths)), "s", least=1.35, most=1.7)
+    gate("Their median length, of 1.5 s held", median_length(programs, held), "s", least=1.35, most=1.7)
     over = [Move(move.seconds + 0.7, FINGERS[FINGERS.index(move.label) - 2]) for move in held]
     gate("Taps over a held finger", f1(programs, held + over), least=0.85)
+    legato = sequence(0.6, 20, length=0.6)
+    gate("A note's median length in legato, of 0.6 s held", median_length(programs, legato), "s", least=0.55, most=1)
     taps = sequence(1, 20)
     gate(
         "Two fingers at once", f1(programs, taps + [Move(m.seconds, FINGERS[FINGERS.index(m.label) - 2]) for m in taps])

@@ -103,6 +103,12 @@ def test_a_strike_leaves_a_held_finger_sounding(fingers):
     assert next(seconds for seconds, label, velocity in played if label == "index" and not velocity) > 2.8
 
 
+def test_a_finger_that_lifts_as_the_next_lands_does_not_ring_on_beneath_it(fingers):
+    take = perform([Move(1, "thumb", length=0.5), Move(1.5, "middle", length=1.5)])
+    ends = {label: seconds for seconds, label, velocity in decisions(fingers, take) if not velocity}
+    assert ends == pytest.approx({"thumb": 1.6, "middle": 3}, abs=0.3)
+
+
 def test_velocity_follows_effort(fingers):
     def velocity(effort):
         played = decisions(fingers, perform([replace(move, effort=effort) for move in SCALE]))

@@ -22,13 +22,15 @@ LIMIT, LIMIT_IN_A_RUN, CLEAR_MARGIN = 1.8, 3.2, 0.08
 # The distance added for each factor of e by which the network doubts a finger. It does not follow the player's drift.
 SAY, SAY_WHEN_BLURRED = 0.01, 0.06
 SURE_WHILE_HELD = 0.9  # the chance that a finger which seems held has landed again
-CLOSEST_SECONDS, RUN_SECONDS, WARM_UP_SECONDS, LIFTED_SECONDS = 0.08, 0.3, 0.15, 0.03
+CLOSEST_SECONDS, RUN_SECONDS, WARM_UP_SECONDS = 0.08, 0.3, 0.15
+LIFTED_SECONDS, HIDDEN_SECONDS = 0.03, 0.2  # without being felt at all, or beneath a later finger
 
 
 @dataclass
 class Press:
     began: int  # steps
     last_felt: int
+    last_told: int = 0  # apart from the newest finger
 
 
 class Strikes:
@@ -39,8 +41,8 @@ class Strikes:
         self.labels, self._frame = fitted.labels, StrikeFrame(layout, imu=bool(arrays["imu"]))
         self.templates, self._landings, self._touch = Templates(arrays, layout), Landings(arrays, layout), Touch(arrays)
         self._closest, self._run = layout.steps(CLOSEST_SECONDS), layout.steps(RUN_SECONDS)
-        self._lifted_steps, self._gain = layout.steps(LIFTED_SECONDS), settings.sensitivity / 100
-        self._say = SAY if arrays["imu"] else SAY_WHEN_BLURRED
+        self._lifted_steps, self._hidden_steps = layout.steps(LIFTED_SECONDS), layout.steps(HIDDEN_SECONDS)
+        self._gain, self._say = settings.sensitivity / 100, SAY if arrays["imu"] else SAY_WHEN_BLURRED
         # In steps. The windows need a moment to fill.
         self._now, self._landed, self._fired = 0, layout.steps(WARM_UP_SECONDS) - self._closest, -inf
         self._is_undecided, self._last_finger = False, 0
@@ -89,11 +91,15 @@ class Strikes:
         return [*releases, (self.labels[finger], velocity)]
 
     def _releases(self, frame: Array) -> list[Decision]:
-        envelopes = self._frame.envelopes(frame)
+        envelopes, newest, lifted = self._frame.envelopes(frame), self._last_finger, []
         for finger, press in self._down.items():
             if self._touch.is_down(finger, envelopes):
                 press.last_felt = max(press.last_felt, self._now)
-        return self._lift([at for at, press in self._down.items() if self._now - press.last_felt >= self._lifted_steps])
+            if finger == newest or newest not in self._down or self._touch.is_beneath(finger, newest, envelopes):
+                press.last_told = self._now
+            is_hidden = self._now - max(press.last_told, self._fired) >= self._hidden_steps
+            lifted += [finger] * (is_hidden or self._now - press.last_felt >= self._lifted_steps)
+        return self._lift(lifted)
 
     def _lift(self, fingers: list[int]) -> list[Decision]:
         for finger in fingers:

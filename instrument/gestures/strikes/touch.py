@@ -16,6 +16,8 @@ USUAL_VELOCITY, VELOCITY_SWING = 0.6, 0.4
 LEAST_RANGE = 0.2  # of log effort: an even lesson must not make every waver a sforzando
 LIGHTEST = 0.3  # of the usual effort
 STILL_DOWN = 0.2  # the share of the way from a lifted finger to its burst
+HELD_EFFORT = 0.35  # of the burst's
+BENEATH = 0.4  # the share of the way from the newest finger alone to two fingers held
 
 
 def fit_touch(taps: Sequence[tuple[Track, Steps]], rest: Track | None, frame: StrikeFrame, layout: Layout) -> Arrays:
@@ -24,7 +26,19 @@ def fit_touch(taps: Sequence[tuple[Track, Steps]], rest: Track | None, frame: St
 
     resting = None if rest is None else np.median(envelopes(rest)[:, PRESENT].mean(1), axis=0)
     fingers = [_fit_finger(envelopes(track), landings + layout.steps(0.02), resting) for track, landings in taps]
-    return {key: np.array([finger[key] for finger in fingers], np.float32) for key in fingers[0]}
+    arrays = {key: np.array([finger[key] for finger in fingers], np.float32) for key in fingers[0]}
+    pairs = _fit_pairs(arrays.pop("burst"), arrays.pop("resting"))
+    return {**arrays, **pairs}
+
+
+def _fit_pairs(bursts: Array, resting: Array) -> Arrays:
+    """What one finger, held beneath another, adds to that one's shape around the arm. The powers of muscles add."""
+    noise = np.exp(2 * resting).mean(0)
+    held = HELD_EFFORT**2 * np.maximum(np.exp(2 * bursts) - noise, 0)
+    alone = np.log(noise + held) / 2
+    added = np.log(noise + held + held[:, None]) / 2 - alone
+    added -= added.mean(-1, keepdims=True)
+    return {"added": added, "still_beneath": ((alone + BENEATH * added) * added).sum(-1)}
 
 
 def _fit_finger(envelopes: Array, fires: Steps, resting: Array | None) -> Arrays:
@@ -39,6 +53,8 @@ def _fit_finger(envelopes: Array, fires: Steps, resting: Array | None) -> Arrays
     pressing = burst - (lifted + resting) / 2
     up = max(lifted @ pressing, resting @ pressing)
     return {
+        "burst": burst,
+        "resting": resting,
         "effort_weights": weights,
         "usual_effort": np.median(efforts),
         "effort_range": np.maximum(efforts.std(), LEAST_RANGE),
@@ -48,12 +64,13 @@ def _fit_finger(envelopes: Array, fires: Steps, resting: Array | None) -> Arrays
 
 
 class Touch:
-    """Both methods read a frame's envelopes."""
+    """Its methods read a frame's envelopes."""
 
     def __init__(self, arrays: Arrays) -> None:
         self._weights, self._pressing = arrays["effort_weights"], arrays["pressing"]
         self._usual, self._range = arrays["usual_effort"].tolist(), arrays["effort_range"].tolist()
         self._still_down = (arrays["still_down"] * (PRESENT.stop - PRESENT.start)).tolist()
+        self._added, self._still_beneath = arrays["added"], arrays["still_beneath"]
 
     def velocity(self, finger: int, envelopes: Array) -> float:
         """0 for a touch too light to play."""
@@ -65,3 +82,7 @@ class Touch:
 
     def is_down(self, finger: int, envelopes: Array) -> bool:
         return sum(envelopes[PRESENT].dot(self._pressing[finger]).tolist()) > self._still_down[finger]
+
+    def is_beneath(self, finger: int, newest: int, envelopes: Array) -> bool:
+        """To `is_down`, the newest finger's pressing can pass for an earlier one's."""
+        return bool(envelopes.mean(0) @ self._added[finger, newest] > self._still_beneath[finger, newest])
