@@ -1,6 +1,7 @@
 import doctest
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -33,3 +34,10 @@ def test_importing_the_package_loads_nothing_heavy():
 def test_a_missing_profile_is_named(tmp_path):
     with pytest.raises(instrument.FlexorError, match=r"no profile at .*nobody"):
         instrument.fit("tabletop", tmp_path / "nobody")
+
+
+def test_a_take_without_the_imu_that_the_fingers_need_is_refused(concert, phrase):
+    take = instrument.read_take(phrase)
+    take = replace(take, streams={name: take.streams[name] for name in ("emg", "orientation")})
+    with pytest.raises(instrument.FlexorError, match="imu = false"):
+        list(instrument.Core(concert, take.layout).play(take))

@@ -87,11 +87,9 @@ VERSIONED = {
 
 @pytest.mark.parametrize("has_new_key", [False, True])
 @pytest.mark.parametrize("name", VERSIONED)
-def test_a_later_format_asks_for_a_newer_flexor(tmp_path, request, name, has_new_key):
+def test_a_later_format_asks_for_a_newer_flexor(tmp_path, name, has_new_key):
     path = shutil.copytree(STORED, tmp_path / "later") / name
     new_key, later = ('"new": 1, ', '"format": 99') if path.suffix == ".json" else ("new = 1\n", "format = 99")
     path.write_text(re.sub(r'"format": 1|format = 1', new_key * has_new_key + later, path.read_text()))
-    if has_new_key and path.suffix == ".toml":
-        request.applymarker(pytest.mark.xfail(reason="an unknown key is reported before the format"))
     with pytest.raises(FlexorError, match="newer Flexor"):
         VERSIONED[name](path)

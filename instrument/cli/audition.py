@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from instrument.cli.common import PatchFolders, ProfileFolder, SyncFolder, learn, open_profile, progress
+from instrument.cli.common import PatchFolders, ProfileOfTake, SyncFolder, learn, open_profile_for, progress
 from instrument.errors import FlexorError
 
 
 def audition(
     take: Annotated[Path, Argument(metavar="TAKE", help="Any one of the take's files.")],
-    profile: ProfileFolder,
     out: Annotated[Path, Option(metavar="DIR", help="Where the six sounds and audition.html are written.")],
+    profile: ProfileOfTake = None,
     label: Annotated[
         str | None, Option(metavar="POSE", help="The pose to follow. By default the profile's only one, or index.")
     ] = None,
@@ -32,6 +32,7 @@ def audition(
       flexor audition takes/emg-1.csv --profile me --label spread --out heard
       flexor audition takes/emg-1.csv --profile me --label lift --patch sine.frequency --out heard
     """
+    from instrument.fitting.simulated import simulated_profile
     from instrument.offline import audition as auditions
     from instrument.offline.audition_page import page, verdict
     from instrument.offline.render import check_outputs
@@ -41,7 +42,8 @@ def audition(
 
     if out.exists() and not out.is_dir():
         raise FlexorError(f"{out} is a file. Name a folder for the sounds and the page.")
-    lesson, played, folders = open_profile(profile), read_take(take), [each.resolve() for each in patches or ()]
+    played, folders = read_take(take), [each.resolve() for each in patches or ()]
+    lesson = open_profile_for(take, profile) or simulated_profile()
     presets = auditions.presets_for(auditions.label_for(played, lesson, label), patch, patch_infos(folders), input)
     programs = learn([preset.finding_patches_in(folders) for preset in presets], lesson, sync, played)
     with progress("Playing the six models", len(programs)) as on_progress:

@@ -30,6 +30,9 @@ class Audio(StrEnum):
 PresetName = Annotated[
     str, Argument(metavar="PRESET", help="A built-in preset's name, or a preset's or set list's file.")
 ]
+ProfileOfTake = Annotated[
+    str | None, Option(metavar="DIR", help="The player's takes, or a profile's name. A simulated take needs none.")
+]
 ProfileFolder = Annotated[
     str, Option(metavar="DIR", help="The player's takes: a folder, or the name of a profile made in the app.")
 ]
@@ -113,3 +116,12 @@ def open_profile(name: str) -> "Profile":
     from instrument.takes.profile import Profile
 
     return Profile(profile_folder(name))
+
+
+def open_profile_for(take: Path, name: str | None) -> "Profile | None":
+    """None stands for the simulated player's."""
+    from instrument.takes.files import is_simulated
+
+    if not (name or is_simulated(take)):
+        raise FlexorError(f"{take} is not simulated, so it needs its player's lesson. Add --profile.")
+    return open_profile(name) if name else None

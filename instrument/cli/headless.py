@@ -13,6 +13,7 @@ from instrument.gestures.families import EVERY_STEP
 from instrument.labels import REST
 from instrument.machine.settings import Settings
 from instrument.messages import Notice, Ready
+from instrument.preset.schema import Preset
 from instrument.sources.source import Source
 from instrument.stage.messages import Ended, Status
 from instrument.stage.stage import Stage
@@ -32,9 +33,9 @@ def staged(source: Source, settings: Settings, takes: Path | None = None) -> Ite
             _tell(notice)
 
 
-def perform(stage: Stage, *, seconds: float = inf, needs_recording: bool = False) -> None:
+def perform(stage: Stage, *, seconds: float = inf, needs_recording: bool = False, awaits_arming: bool = False) -> None:
     """Until q, the source's end, or that many seconds of samples."""
-    before, rows, ends, has_begun = Status(), 0, inf, False
+    before, rows, ends, has_begun, is_ready = Status(), 0, inf, False, False
     with pressed_keys() as keys:
         while time.monotonic() < ends and rows < seconds * stage.layout.rate:
             for key in keys():
@@ -45,12 +46,11 @@ def perform(stage: Stage, *, seconds: float = inf, needs_recording: bool = False
             for news in stage.poll(0.01):
                 match news:
                     case Ready():
-                        print(f"ready{' again' * has_begun}: {_state(stage, stage.status)}", flush=True)
-                        tell_times(() if has_begun else stage.programs)
-                        before, has_begun = stage.status, True
+                        is_ready = True
                     case Notice("sound", text, True) if not has_begun:
                         raise NoSoundDevice(text)
                     case Notice("recording", _, True) if needs_recording:
+                        _tell(news)
                         return
                     case Notice():
                         _tell(news)
@@ -58,9 +58,13 @@ def perform(stage: Stage, *, seconds: float = inf, needs_recording: bool = False
                         rows += sum(stream == stage.layout.clock for stream, _ in news.readings)
                         for line in _lines(stage, before, news) if has_begun else ():
                             print(line, flush=True)
-                        before = news
+                        before, awaits_arming = news, awaits_arming and not news.armed
                     case Ended():
                         ends = time.monotonic() + (TAIL_SECONDS if stage.status.meters else 0.1)
+                if is_ready and not awaits_arming:
+                    print(f"ready{' again' * has_begun}: {_state(stage, stage.status)}", flush=True)
+                    tell_times(() if has_begun else stage.programs)
+                    before, has_begun, is_ready = stage.status, True, False
 
 
 def _tell(notice: Notice) -> None:
@@ -70,17 +74,22 @@ def _tell(notice: Notice) -> None:
         print(notice.text, flush=True)
 
 
+def _preset(stage: Stage, status: Status) -> Preset:
+    """The status may be older than a set list that was saved with fewer cues."""
+    return stage.programs[min(status.cue, len(stage.programs) - 1)].preset
+
+
 def _state(stage: Stage, status: Status) -> str:
     if not stage.programs:
         return "listening"
     muted = "".join(f", {name} muted" for name in sorted(status.muted))
-    return f"{stage.programs[status.cue].preset.name}, {'ARMED' if status.armed else 'SAFE until armed'}{muted}"
+    return f"{_preset(stage, status).name}, {'ARMED' if status.armed else 'SAFE until armed'}{muted}"
 
 
 def _lines(stage: Stage, before: Status, status: Status) -> Iterable[str]:
     if (state := _state(stage, status)) != _state(stage, before):
         yield state
     for seconds, gesture, label, _ in status.events if status.armed else ():
-        settings = stage.programs[status.cue].preset.gestures.get(gesture)
+        settings = _preset(stage, status).gestures.get(gesture)
         if settings and label != REST and not isinstance(settings, EVERY_STEP):
             yield f"{seconds:8.2f} s  {label}"

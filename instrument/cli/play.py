@@ -63,4 +63,4 @@ def play(
         stage.load(learn(stage.presets, lesson, sync, samples.take), lesson.folder)
         for name in orders:
             stage.obey(Command(name))
-        perform(stage)
+        perform(stage, awaits_arming=armed)

@@ -4,7 +4,7 @@ from math import inf
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from instrument.cli.common import Audio, SourceWords, machine_settings
 
@@ -24,7 +24,6 @@ def record(
       flexor record takes --source osc:7777 --mic --midi-in piano
     """
     from instrument.cli.headless import perform, staged
-    from instrument.errors import FlexorError
     from instrument.messages import Command
     from instrument.sources import find_source
     from instrument.takes.lock import check_unlocked
@@ -37,5 +36,5 @@ def record(
         stage.load([], listens=mic)
         stage.obey(Command("record"))
         perform(stage, seconds=seconds or inf, needs_recording=True)
-    if fault := stage.faults.get("recording"):
-        raise FlexorError(fault.text)
+    if stage.faults.keys() & {"recording", "source"}:  # which the player has been told
+        raise Exit(1)

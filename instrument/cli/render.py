@@ -9,10 +9,11 @@ from typer import Argument, Option
 from instrument.cli.common import (
     PatchFolders,
     PresetName,
+    ProfileOfTake,
     SyncFolder,
     learn,
     open_presets,
-    open_profile,
+    open_profile_for,
     progress,
     remark,
     tell_times,
@@ -29,9 +30,7 @@ MicSound = Annotated[Path | None, Option(metavar="SOUND", help="A recording that
 def render(
     preset: PresetName,
     take: Annotated[Path, Argument(metavar="TAKE", help="Any one of the take's files.")],
-    profile: Annotated[
-        str | None, Option(metavar="DIR", help="The player's takes, or a profile's name. A simulated take needs none.")
-    ] = None,
+    profile: ProfileOfTake = None,
     sync: SyncFolder = None,
     patches: PatchFolders = None,
     as_played: Annotated[
@@ -59,9 +58,7 @@ def render(
     if not (outputs := [path for path in (wav, midi, events) if path]):
         raise FlexorError("There is nothing to write. Add --wav, --midi or --events, with a file's name.")
     offline.check_outputs(outputs, inputs=[take, mic, *files_of(preset)], bpm=tempo)
-    chosen, lesson, played = open_presets(preset, patches), profile and open_profile(profile), read_take(take)
-    if not (lesson or is_simulated(take)):
-        raise FlexorError(f"{take} is not simulated, so it needs its player's lesson. Add --profile.")
+    chosen, played, lesson = open_presets(preset, patches), read_take(take), open_profile_for(take, profile)
     played = with_recording(played, mic) if mic else played
     loads = Loads(played, chosen, as_played=as_played)
     with nullcontext(lesson) if lesson else simulated_profile_for(chosen) as taught:

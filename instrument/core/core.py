@@ -168,6 +168,8 @@ class Core:
 
     def play(self, take: Take) -> Iterator[Action]:
         """A whole take with its commands, from rest to rest. Its own sync applies unless another is in force."""
+        for program in self.programs:
+            program.check_take(take)
         log = deque(
             entry for entry in take.log if not (self.sync and self.sync != take.sync and entry[1][0] == "synced")
         )

@@ -37,7 +37,7 @@ def learn(
     on_progress: Callable[[Learning], object] = lambda _: None,
 ) -> Learned:
     """Ready to play the take, if one is given, under its own sync unless a folder holds another."""
-    remarks, programs, begun = list(take.remarks if take else ()), [], list[str]()
+    remarks, programs, begun = [*profile.remarks, *(take.remarks if take else ())], [], list[str]()
     if sync and not take:
         check_unlocked(profile.folder)
     if sync:

@@ -15,6 +15,7 @@ from instrument.offline.loads import Reloading
 from instrument.outputs.events import EventFile
 from instrument.outputs.midi_file import USUAL_BPM, MidiFile, check_tempo
 from instrument.preset.document import is_sound_file
+from instrument.takes import lock
 from instrument.takes.files import is_take_file
 from instrument.takes.take import Take
 
@@ -31,6 +32,8 @@ def check_outputs(paths: Sequence[Path], *, inputs: Sequence[Path | None] = (), 
             raise FlexorError(f"{path} is a folder. Name a file to write.")
         if not path.parent.is_dir():
             raise FlexorError(f"There is no folder {path.parent} to write {path.name} in. Create it first.")
+        if path.name.lower() == lock.FILE_NAME:
+            raise FlexorError(f"{path} is named like a profile's lock. Choose another name.")
         if is_take_file(path.resolve()):
             raise FlexorError(f"{path} is named like part of a take, and takes are never overwritten. Choose another.")
     if len({path.resolve() for path in paths}) < len(paths):

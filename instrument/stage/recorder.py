@@ -34,6 +34,10 @@ class Recorder:
 
     def write(self, batch: list[Begin | Stamped | Finish]) -> None:
         try:
+            if self._writer and batch and isinstance(batch[0], Stamped) and self._writer.is_full:
+                sequel = self._writer.sequel(batch[0].seconds)
+                self.finish()
+                self._writer = sequel
             for item in batch:
                 if isinstance(item, Begin):
                     note = note_for(item.layout, sync=item.sync, simulated=self._is_simulated, band=self.band)

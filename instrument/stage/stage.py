@@ -185,6 +185,8 @@ class Stage:
                 if child in self._errands:
                     self._errands.remove(child)
                     child.stop()
+                elif child is self._learner.fitter and (files := self._learner.saved):
+                    self._hear(child, Failed(FlexorError(f"Trying {files} ended in a crash. Check its patches.")))
                 else:
                     self._hear(child, Failed(FlexorError("It ended without a word.")))
         if self.is_ready and self._supervisor.is_engine_hung:

@@ -21,7 +21,11 @@ from instrument.sources.source import Reading
 from instrument.stage.messages import Loaded, Stamped
 from instrument.takes import log
 from instrument.takes.files import MICROSECONDS, TakeNote, header, takes_in
+from instrument.takes.table import MAX_BYTES
 from instrument.takes.take import Array
+
+# Near the most that can be read again. WAV counts its bytes in 32 bits.
+CSV_BYTES, WAV_BYTES = 0.98 * MAX_BYTES, 4e9
 
 
 def _reserve(folder: Path, note: TakeNote) -> str:
@@ -38,7 +42,8 @@ def _reserve(folder: Path, note: TakeNote) -> str:
 
 class TakeWriter:
     def __init__(self, folder: Path, note: TakeNote, clock: str) -> None:
-        self._folder, self._clock, self._files = folder, clock, ExitStack()
+        self._folder, self._note, self._clock, self._files = folder, note, clock, ExitStack()
+        self._in_force: list[Command | Loaded] = []
         self._id = _reserve(folder, note)
         self._played = log.played_folder(self._path(clock, "csv"))
         self._epoch, self._timestamp = time.time() - time.perf_counter(), 0
@@ -49,6 +54,7 @@ class TakeWriter:
 
     def write(self, stamped: Stamped) -> None:
         self._began = self._began or stamped.seconds
+        self._in_force += (item for item in stamped.items if isinstance(item, Command | Loaded))
         for item in stamped.items:
             match item:
                 case Reading(stream, values):
@@ -75,6 +81,18 @@ class TakeWriter:
     def flush(self) -> None:
         for file in self._open.values():
             file.flush()
+
+    @property
+    def is_full(self) -> bool:
+        return any(
+            file.tell() > (WAV_BYTES if kind in self._sounds else CSV_BYTES) for kind, file in self._open.items()
+        )
+
+    def sequel(self, seconds: float) -> "TakeWriter":
+        """The next take, which begins with this one's commands."""
+        writer = TakeWriter(self._folder, self._note, self._clock)
+        writer.write(Stamped(seconds, self._in_force))
+        return writer
 
     def close(self) -> Path | None:
         """Returns a file that names the take, unless it has no samples."""

@@ -28,7 +28,7 @@ def loudness(path, start, stop):
 
 def test_six_sounds_follow_the_arm_and_one_page_holds_them(profile, take, tmp_path):
     lift, out = take(Move(1, "lift", length=2)), tmp_path / "new" / "heard"
-    said = succeed("audition", lift, "--profile", profile.folder, "--label", "Lift", "--out", out).stdout
+    said = succeed("audition", lift, "--label", "Lift", "--out", out).stdout
     assert re.search(r"from \d+ ms with \w+ onset to \d+ ms with \w+ static", said)
     sounds, page = list(out.glob("*.wav")), (out / "audition.html").read_text(encoding="utf-8")
     assert len({path.read_bytes() for path in sounds}) == page.count("<audio") == 6 and page.count("<img") == 2

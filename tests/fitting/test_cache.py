@@ -6,6 +6,7 @@ import pytest
 
 from instrument.cli.common import open_preset
 from instrument.fitting import cache, fit
+from instrument.fitting.learn import learn
 from instrument.takes.profile import Profile
 
 
@@ -65,3 +66,8 @@ def test_a_read_only_profile_is_left_as_it_was(lesson):
         path.chmod(0o555)
     assert is_fitted_afresh(lesson)
     assert {path: path.stat().st_mtime_ns for path in lesson.rglob("*")} == before
+
+
+def test_learning_names_a_file_that_the_profile_passes_over(lesson):
+    (lesson / "rest" / "monday.csv").write_text("1,2\n")
+    assert any("monday.csv is not learned" in each for each in learn([], Profile(lesson)).remarks)

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sys
+from multiprocessing import Pipe
 
 import mido
 import psutil
@@ -18,10 +19,14 @@ from instrument.preset.editing import assigned
 from instrument.simulator.band import Band
 from instrument.simulator.player import Player
 from instrument.sources import find_source
-from instrument.stage.messages import Recorded
+from instrument.sources.source import Reading
+from instrument.stage import take_writer
+from instrument.stage.messages import Begin, Recorded, Stamped
+from instrument.stage.recorder import Recorder
 from instrument.stage.stage import Stage
 from instrument.takes.files import read_take, takes_in
 from instrument.takes.log import played_folder
+from instrument.takes.take import Layout
 from tests.command import flexor, succeed
 from tests.jack import dummy_jack
 from tests.show import playing, until
@@ -241,3 +246,20 @@ def test_a_full_disk_ends_the_take_and_not_the_show(concert, profile, tmp_path):
         recorder.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
         show.order("record")
         until(lambda: len(takes_in(tmp_path)) == 2)
+
+
+def test_a_full_take_goes_on_in_another_and_loses_no_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(take_writer, "CSV_BYTES", 5000)
+    front, far = Pipe()
+    recorder = Recorder(far, tmp_path, is_simulated=True)
+    recorder.write([Begin(Layout(), None), Stamped(1.0, [Command("transpose", "2")])])
+    for row in range(400):
+        recorder.write([Stamped(1 + row / 200, [Reading("emg", [row % 100] * 8)])])
+    recorder.finish()
+    paths = []
+    while front.poll():
+        paths += [news.path] if isinstance(news := front.recv(), Recorded) else []
+    takes = list(map(read_take, paths))
+    assert len(takes) > 2
+    assert [row[0] for take in takes for row in take.streams["emg"].values] == [row % 100 for row in range(400)]
+    assert all(Command("transpose", "2") in [entry for _, entry in take.log] for take in takes)

@@ -82,6 +82,17 @@ def test_after_a_crash_it_reopens_disarmed_at_the_same_cue(concert, profile, tmp
         assert show.ready().has_said("Concert, SAFE") and not show.has_said("reopened")
 
 
+def test_saving_a_set_list_without_the_present_cue_goes_to_its_last(concert, profile, tmp_path):
+    (cues := tmp_path / "set.toml").write_text('cue = [{ preset = "concert" }, { preset = "lift" }]')
+    with playing("play", cues, "--profile", profile.folder, "--source", "osc:PORT", "--audio", "none") as (show, _):
+        show.ready().order("next")
+        until(lambda: show.has_said("Suspended chord, SAFE"))
+        cues.write_text('cue = [{ preset = "concert" }]')
+        until(lambda: show.has_said("Reloaded set.toml"))
+        show.order("arm")
+        until(lambda: show.has_said("Concert, ARMED"))
+
+
 def test_a_bookmark_keeps_the_sync_for_some_hours(concert, tmp_path):
     place, mark = Place(3, Sync(rotation=1.5, reversed=True)), Bookmark([concert.preset], tmp_path)
     mark.keep(place)
