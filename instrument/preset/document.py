@@ -72,8 +72,8 @@ def check_document(
 
 
 def mistakes_in(document: Mapping[str, Any], error: ValidationError) -> list[Mistake]:
-    """A list that is short only for want of its faulty items is no further mistake. Nor is a later format's key."""
-    errors = [each for each in error.errors() if each["loc"] == ("format",)] or error.errors()
+    """A list that is short only for want of its faulty items is no further mistake."""
+    errors = error.errors()
     above = {each["loc"][:depth] for each in errors for depth in range(len(each["loc"]))}
     return [_explain(each, document) for each in errors if each["loc"] not in above]
 

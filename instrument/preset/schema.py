@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, ValidationInfo, model_validator
 
 from instrument.features.raw import RAW_FEATURES
 from instrument.gestures.families import GestureSettings
@@ -58,12 +58,13 @@ class Versioned(Section):
         {}, max_length=64, description="How each label is played, in words that Teach shows"
     )
 
-    @field_validator("format")
+    @model_validator(mode="before")
     @classmethod
-    def _is_known(cls, format: int) -> int:
-        if format != FORMAT:
-            raise ValueError(f"this Flexor reads format {FORMAT}. A higher one needs a newer Flexor")
-        return format
+    def _is_known(cls, table: Any) -> Any:
+        """Before all else, since a later format may have other keys."""
+        if isinstance(table, dict) and table.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
+            raise problem(f"this Flexor reads format {FORMAT}. A higher one needs a newer Flexor.", "format")
+        return table
 
 
 class Preset(Versioned):
