@@ -1,5 +1,7 @@
 """The DTW's second opinion: a small network that says whether a finger has just landed, and which."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from instrument.features.strike import StrikeFrame
@@ -7,7 +9,7 @@ from instrument.gestures.gesture import Arrays
 from instrument.gestures.models.model import SEED
 from instrument.gestures.models.networks import export_network, network_probabilities
 from instrument.gestures.strikes.splice import Splicer, Variety
-from instrument.gestures.strikes.track import frames_at
+from instrument.gestures.strikes.track import Steps, frames_at
 from instrument.takes.take import Array, Layout
 
 NOTHING, FALLING, LANDED = range(3)  # each further finger's landing is the next class
@@ -25,30 +27,41 @@ OVER, LEAST_CHANCE, PHRASE_SECONDS = 0.45, 0.01, 1.0
 
 def fit_landing(splicer: Splicer, frame: StrikeFrame, layout: Layout) -> Arrays:
     """Each round learns from a fresh splice, so the network never sees an example twice."""
-    from sklearn.neural_network import MLPClassifier
-
-    network = MLPClassifier((NODES,), alpha=0.2, batch_size=256, random_state=SEED, learning_rate_init=LEARNING_RATE)
     random, later = np.random.default_rng(SEED), []
-    for number in range(ROUNDS):
-        track, labels, since = splicer.splice(TAPS_A_ROUND, VARIETY)
-        near = (labels >= 0) & (since > FALLING_SECONDS) & (since < LANDED_SECONDS + UNCLEAR_SECONDS)
-        unclear = near & ((np.abs(since + UNCLEAR_SECONDS) < UNCLEAR_SECONDS / 2) | (since > LANDED_SECONDS))
-        phases = np.where(near, np.where(since < -UNCLEAR_SECONDS, FALLING, LANDED + labels), NOTHING)
-        steps = np.flatnonzero(np.where(near, ~unclear, random.random(len(near)) < NOTHING_KEPT))
-        frames = frames_at(track, steps, frame, layout)
-        if number == 0:
-            centre, scale = frames.mean(0), frames.std(0) + 0.01
-            blur = BLUR * random.standard_normal(frames.shape, np.float32)
-        blurred = (frames - centre) / scale + np.resize(blur, frames.shape)
-        network.partial_fit(blurred, phases[steps], classes=range(LANDED + splicer.fingers))
-        layers = network.coefs_ + network.intercepts_
-        if number >= ROUNDS // 2:
-            later.append([layer.copy() for layer in layers])
+    with ThreadPoolExecutor(1) as splicing:  # a round ahead, and the first while scikit-learn loads
+        coming = splicing.submit(_examples, splicer, frame, layout, random)
+        from sklearn.neural_network import MLPClassifier
+
+        network = MLPClassifier(
+            (NODES,), alpha=0.2, batch_size=256, random_state=SEED, learning_rate_init=LEARNING_RATE
+        )
+        for number in range(ROUNDS):
+            frames, phases = coming.result()
+            if number == 0:
+                centre, scale = frames.mean(0), frames.std(0) + 0.01
+                blur = BLUR * random.standard_normal(frames.shape, np.float32)
+            if number + 1 < ROUNDS:
+                coming = splicing.submit(_examples, splicer, frame, layout, random)
+            blurred = (frames - centre) / scale + np.resize(blur, frames.shape)
+            network.partial_fit(blurred, phases, classes=range(LANDED + splicer.fingers))
+            layers = network.coefs_ + network.intercepts_
+            if number >= ROUNDS // 2:
+                later.append([layer.copy() for layer in layers])
     for layer, *versions in zip(layers, *later, strict=True):
         layer[:] = np.mean(versions, axis=0)  # steadier than the last round's
     network.coefs_[0] /= scale[:, None]
     network.intercepts_[0] -= centre @ network.coefs_[0]
     return export_network(network)
+
+
+def _examples(splicer: Splicer, frame: StrikeFrame, layout: Layout, random: np.random.Generator) -> tuple[Array, Steps]:
+    """Frames, and the phase of each."""
+    track, labels, since = splicer.splice(TAPS_A_ROUND, VARIETY)
+    near = (labels >= 0) & (since > FALLING_SECONDS) & (since < LANDED_SECONDS + UNCLEAR_SECONDS)
+    unclear = near & ((np.abs(since + UNCLEAR_SECONDS) < UNCLEAR_SECONDS / 2) | (since > LANDED_SECONDS))
+    phases = np.where(near, np.where(since < -UNCLEAR_SECONDS, FALLING, LANDED + labels), NOTHING)
+    steps = np.flatnonzero(np.where(near, ~unclear, random.random(len(near)) < NOTHING_KEPT))
+    return frames_at(track, steps, frame, layout), phases[steps]
 
 
 class Landings:
