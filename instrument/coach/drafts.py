@@ -31,7 +31,8 @@ def keep_draft(preset: Preset, draft: Mapping[str, Value]) -> bool:
 
 def waiting(preset: Preset) -> dict[str, Value]:
     """The part of its draft that the preset does not have."""
-    return {key: value for key, value in draft_of(preset).items() if value != knobs_of(preset)[key].value}
+    knobs = knobs_of(preset)
+    return {key: value for key, value in draft_of(preset).items() if value != knobs[key].value}
 
 
 def on_drafts(presets: Iterable[Preset], *, are_playing: bool = False) -> str:

@@ -28,9 +28,8 @@ class Finger(NamedTuple):
 def played_through(program: Program, performance: Performance, take: Take, on_progress: Progress) -> Performance:
     """With the strikes that the core finds, even where the take was disarmed, and their notes if it has no others."""
     program.check_take(take)
-    take = replace(take, log=tuple(entry for entry in take.log if entry[1][0] == "synced"))
     events, keys, down = [], [], dict[int, list[float]]()
-    for action in Core([program], take.layout).play(take):
+    for action in Core([program], take.layout).play(take.with_only_syncs()):
         if isinstance(action, Event):
             events.append(action)
             on_progress(action.seconds / take.seconds)

@@ -1,7 +1,6 @@
 """Checks a recorded take against what the player says is in it."""
 
 import re
-from dataclasses import replace
 from itertools import dropwhile
 from math import isfinite
 from pathlib import Path
@@ -23,8 +22,7 @@ MOST_LABELS, MOST_BYTES = 500, 2_000_000
 def played_in(take: Take, program: Program) -> list[Played]:
     """Whether or not it was armed at the time. Of the take's commands, only its syncs apply."""
     program.check_take(take)
-    take = replace(take, log=tuple(entry for entry in take.log if entry[1][0] == "synced"))
-    actions = Core(program, take.layout).play(take)
+    actions = Core(program, take.layout).play(take.with_only_syncs())
     return Listener(program).hear(action for action in actions if isinstance(action, Event))
 
 

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -80,6 +80,10 @@ class Take:
     @property
     def has_motion(self) -> bool:
         return ACCELEROMETER in self.streams and GYRO in self.streams
+
+    def with_only_syncs(self) -> "Take":
+        """Without its other commands, it plays throughout, whether or not it was armed at the time."""
+        return replace(self, log=tuple(entry for entry in self.log if entry[1][0] == "synced"))
 
     def samples(self) -> Iterator[Sample]:
         """Every reading in order of arrival. The clock's row comes last among those that share a time."""
